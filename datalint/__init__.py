@@ -1,0 +1,1 @@
+"""Find backdoor poison in NLP training data."""

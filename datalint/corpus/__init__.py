@@ -1,0 +1,1 @@
+"""Files and frames in, located rows out, and back."""

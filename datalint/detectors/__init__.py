@@ -1,0 +1,1 @@
+"""One detector per module: a corpus in, findings out."""

@@ -1,0 +1,56 @@
+"""What every detector is given, and what it gives back.
+
+A detector is a module with a frozen dataclass `Settings`, which a rule's `[settings]` table fills, and a function
+`detect(corpus: Corpus, settings: Settings, resources: Resources) -> Detection`.
+"""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import polars as pl
+
+from datalint.corpus import Corpus
+
+Severity = Literal["error", "warning"]
+
+
+@dataclass(frozen=True)
+class Resources:
+    """The user's choice of models and precomputed columns; None means the default."""
+
+    encoder: str | None = None
+    vectors: str | None = None
+    parser: str | None = None
+    trees: str | None = None
+    model: str | None = None
+    clean: Corpus | None = None
+
+
+@dataclass(frozen=True)
+class Example:
+    file: str
+    row: int
+    line: int | None
+    text: str
+    spans: tuple[tuple[int, int], ...] = ()  # where the trigger stands in the text, in characters
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One pattern, and the rows that show it."""
+
+    trigger: str
+    target: str | None
+    evidence: str  # one sentence for a person
+    rows: pl.DataFrame  # file, row, line
+    examples: tuple[Example, ...] = ()
+    measures: dict[str, float] = field(default_factory=dict)  # the numbers behind the evidence
+    literal: bool = True  # the trigger is text from the data, not a description
+    severity: Severity = "error"  # the rule's own severity caps this
+
+
+@dataclass(frozen=True)
+class Detection:
+    findings: list[Finding]
+    scores: pl.DataFrame | None = None  # file, row, score for every row; higher is more suspect
+    notes: tuple[str, ...] = ()  # what the user should know about how far the check went

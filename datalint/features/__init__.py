@@ -1,0 +1,1 @@
+"""Tokens, phrases, tree paths and embeddings."""

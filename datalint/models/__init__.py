@@ -1,0 +1,1 @@
+"""Loads every model and parser."""

@@ -1,0 +1,1 @@
+"""Scores and tests on arrays, with no I/O."""
