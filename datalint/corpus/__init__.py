@@ -1,1 +1,7 @@
-"""Files and frames in, located rows out, and back."""
+"""Files and frames to tables with row locations, and back."""
+
+from datalint.corpus.atomic import atomic
+from datalint.corpus.loading import Corpus, Data, Source, load
+from datalint.corpus.writing import rebuild, write
+
+__all__ = ["Corpus", "Data", "Source", "atomic", "load", "rebuild", "write"]
