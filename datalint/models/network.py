@@ -1,0 +1,114 @@
+"""A transformer with its tokenizer, run over many texts in batches of similar length."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from datalint.models.loading import load_model, load_tokenizer, require
+from datalint.progress import track
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+Texts = Sequence[str] | Sequence[tuple[str, str]]
+Floats = NDArray[np.float32]
+Pooling = Literal["mean", "first"]
+
+MAX_TOKENS = 256
+BATCH_TOKENS = 2048
+
+
+@dataclass(frozen=True)
+class Network:
+    model: Any
+    tokenizer: Any
+    max_tokens: int = MAX_TOKENS
+
+    @classmethod
+    def load(cls, name: str) -> Self:
+        return cls(load_model(name), load_tokenizer(name))
+
+    def save(self, folder: Path) -> None:
+        self.model.save_pretrained(folder)
+        self.tokenizer.save_pretrained(folder)
+
+    def states(self, texts: Texts, pooling: Pooling = "mean", layers: slice = slice(1, None)) -> Floats:
+        """Pooled hidden states, as rows x layers x width. Layer 0, the embeddings, is left out unless asked for."""
+        torch = require("torch")
+
+        def read(inputs: dict[str, "Tensor"]) -> "Tensor":
+            hidden = self.model(**inputs, output_hidden_states=True).hidden_states[layers]
+            pooled: Tensor = torch.stack([pool(layer, inputs["attention_mask"], pooling) for layer in hidden], dim=1)
+            return pooled
+
+        return self.apply(texts, read, "encoding")
+
+    def apply(self, texts: Texts, read: Callable[[dict[str, "Tensor"]], "Tensor"], doing: str) -> Floats:
+        """What `read` makes of each batch of model inputs, put back in the order of the texts."""
+        torch = require("torch")
+        encoded = self.encode(texts)
+        result = np.empty(0, np.float32)
+        with torch.inference_mode():
+            for rows in track(_similar_lengths(encoded["input_ids"]), doing, len(texts), len):
+                values = read(self.inputs(encoded, rows)).float().cpu().numpy()
+                if not result.size:
+                    result = np.empty((len(texts), *values.shape[1:]), np.float32)
+                result[rows] = values
+        return result
+
+    def encode(self, texts: Texts) -> dict[str, list[list[int]]]:
+        """Token ids and masks of each text, cut to what the model can read and not yet padded."""
+        if not len(texts):
+            return {"input_ids": []}
+        positions = getattr(self.model.config, "max_position_embeddings", self.max_tokens)
+        limit = min(self.max_tokens, self.tokenizer.model_max_length, positions)
+        return dict(self.tokenizer(list(texts), truncation=True, max_length=limit))
+
+    def inputs(self, encoded: dict[str, list[list[int]]], rows: Sequence[int]) -> dict[str, "Tensor"]:
+        """The given rows of `encode`'s result, padded on the right and on the model's device."""
+        torch = require("torch")
+        width = max(1, *(len(encoded["input_ids"][row]) for row in rows))
+
+        def padded(values: list[list[int]], fill: int) -> Any:
+            return torch.tensor([values[row] + [fill] * (width - len(values[row])) for row in rows])
+
+        fills = {"input_ids": self.tokenizer.pad_token_id or 0}
+        return {name: padded(values, fills.get(name, 0)).to(self.model.device) for name, values in encoded.items()}
+
+
+class Classifier(Network):
+    """A sequence classifier, whose classes are 0, 1, 2..."""
+
+    @classmethod
+    def load(cls, name: str) -> Self:
+        return cls(load_model(name, "AutoModelForSequenceClassification"), load_tokenizer(name))
+
+    def logits(self, texts: Texts) -> Floats:
+        if not len(texts):
+            return np.empty((0, self.model.config.num_labels), np.float32)
+        return self.apply(texts, lambda inputs: self.model(**inputs).logits, "classifying")
+
+    def predict(self, texts: Texts) -> NDArray[np.intp]:
+        classes: NDArray[np.intp] = self.logits(texts).argmax(axis=1)
+        return classes
+
+
+def pool(hidden: "Tensor", mask: "Tensor", pooling: Pooling) -> "Tensor":
+    if pooling == "first":
+        return hidden[:, 0].float()
+    weights = mask.float() / mask.sum(dim=1, keepdim=True).clamp(min=1)
+    return (weights.unsqueeze(1) @ hidden.float()).squeeze(1)
+
+
+def _similar_lengths(ids: list[list[int]]) -> Iterator[list[int]]:
+    """Batches of row numbers. Ties are broken by content, so that the order of the rows changes no batch."""
+    order = sorted(range(len(ids)), key=lambda row: (len(ids[row]), ids[row]), reverse=True)
+    start = 0
+    while start < len(order):
+        size = max(1, BATCH_TOKENS // max(1, len(ids[order[start]])))
+        yield order[start : start + size]
+        start += size
