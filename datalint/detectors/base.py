@@ -10,8 +10,11 @@ from typing import Literal
 import polars as pl
 
 from datalint.corpus import Corpus
+from datalint.errors import DatalintError
 
 Severity = Literal["error", "warning"]
+LOCATION = ["file", "row", "line"]
+EXAMPLES = 3  # shown for each finding
 
 
 @dataclass(frozen=True)
@@ -52,5 +55,12 @@ class Finding:
 @dataclass(frozen=True)
 class Detection:
     findings: list[Finding]
-    scores: pl.DataFrame | None = None  # file, row, score for every row; higher is more suspect
+    scores: pl.DataFrame | pl.LazyFrame | None = None  # file, row, score for every row; higher is more suspect
     notes: tuple[str, ...] = ()  # what the user should know about how far the check went
+
+
+def require_classes(corpus: Corpus) -> None:
+    if not corpus.classes:
+        raise DatalintError("the data has no labels, and this rule compares classes; name the column with --label")
+    if len(corpus.classes) == 1:
+        raise DatalintError("all rows have the same label, and this rule compares classes; check the whole set at once")
