@@ -16,6 +16,7 @@ from datalint.stats.z import z_table
 
 # Gives each row of a batch its features, as one string with spaces between them.
 Extractor = Callable[[pl.DataFrame], pl.Series]
+OTHER_SPACES = [space for space in map(chr, range(0x3001)) if space.isspace() and space != " "]
 SCORES = {"file": pl.String, "row": pl.Int64, "score": pl.Float64}
 
 
@@ -26,7 +27,7 @@ class Settings:
 
 
 def _tokens(corpus: Corpus, _: Resources) -> Extractor:
-    text = pl.concat_str(corpus.fields, separator=" ").str.replace_all(r"[^\S ]", " ")
+    text = pl.concat_str(corpus.fields, separator=" ").str.replace_many(OTHER_SPACES, [" "])
     return lambda batch: batch.select(text).to_series()
 
 
@@ -70,25 +71,27 @@ class _Filter:
     def findings(self, outliers: pl.DataFrame) -> list[Finding]:
         if outliers.is_empty():
             return []
-        outliers = outliers.with_columns(spaced=" " + pl.col("feature") + " ").sort("feature", "label")
-        patterns = outliers["spaced"].unique().to_list()
-        held = (" " + pl.col("feature") + " ").str.extract_many(patterns, overlapping=True).list.unique()
+        outliers = outliers.sort("feature", "label").with_row_index("finding")
+        wanted = outliers.select("finding", "label", spaced=" " + pl.col("feature") + " ")
+        held = (" " + pl.col("feature") + " ").str.extract_many(wanted["spaced"].unique().to_list(), overlapping=True)
 
         def carriers(batch: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-            text = pl.concat_str(self.corpus.fields, separator=" | ")
-            rows = self._rows(batch).select(*LOCATION, "label", text=text, spaced=held).explode("spaced")
-            rows = rows.join(outliers, on=["spaced", "label"], how="semi", maintain_order="left")
-            return rows.drop("text"), rows.group_by("spaced", "label").head(EXAMPLES)
+            rows = self._rows(batch)
+            hits = rows.select("label", spaced=held).with_row_index().explode("spaced")
+            hits = hits.join(wanted, on=["spaced", "label"]).select(
+                key=pl.col("finding").cast(pl.Int64) * len(rows) + pl.col("index")
+            )
+            keys = hits["key"].sort().rle().struct["value"]
+            finding, index = (keys // len(rows)).alias("finding"), keys % len(rows)
+            first = finding.ne_missing(finding.shift(EXAMPLES))
+            shown = rows[index.filter(first)].select(*LOCATION, text=pl.concat_str(self.corpus.fields, separator=" | "))
+            return rows.select(LOCATION)[index].with_columns(finding), shown.with_columns(finding.filter(first))
 
         located, shown = (
-            pl.concat(parts).partition_by("spaced", "label", as_dict=True)
+            pl.concat(parts).partition_by("finding", as_dict=True)
             for parts in zip(*each_batch(self.corpus, carriers, "Finding carriers"), strict=True)
         )
-        return [
-            _finding(outlier, located[key], shown[key])
-            for outlier in outliers.iter_rows(named=True)
-            for key in [(outlier["spaced"], outlier["label"])]
-        ]
+        return [_finding(outlier, located[at,], shown[at,]) for at, outlier in enumerate(outliers.to_dicts())]
 
     def scores(self, table: pl.DataFrame) -> pl.DataFrame:
         """Each row's largest distance from the mean z, in deviations."""
@@ -99,7 +102,7 @@ class _Filter:
             return batch.select("file", "row").join(largest, on=["file", "row"], how="left", maintain_order="left")
 
         # Polars calls this from its own pool, so it must not wait for other threads that need that pool.
-        return pl.concat(map(score, self.corpus.batches())).fill_null(0.0)
+        return pl.concat(map(score, self.corpus.batches())).with_columns(pl.col("score").fill_null(0.0))
 
     def _rows(self, batch: pl.DataFrame) -> pl.DataFrame:
         rows = batch.with_columns(feature=self.extract(batch)).drop_nulls("label")
