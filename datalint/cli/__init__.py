@@ -1,1 +1,112 @@
-"""The command line."""
+"""The command line. A module here that holds a function of its own name is a command."""
+
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
+from io import TextIOWrapper
+from pkgutil import iter_modules
+from typing import Annotated, NoReturn
+
+import typer
+
+import datalint
+from datalint.errors import DatalintError
+from datalint.progress import listener
+from datalint.render.progress import Progress
+from datalint.render.visible import visible
+
+COULD_NOT_FINISH = 2
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    """Exit 0 or 1 as the command decides, and 2 whenever it could not finish."""
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: PTH123, SIM115
+    try:
+        if sys.stdout is None:
+            raise DatalintError("standard output is closed")
+        if isinstance(sys.stdout, TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        status = _run(list(sys.argv[1:] if arguments is None else arguments))
+        sys.stdout.flush()
+    except BaseException as error:  # a Rust panic and a library's own sys.exit are not Exceptions
+        if os.environ.get("DATALINT_TRACEBACK"):
+            sys.excepthook(type(error), error, error.__traceback__)
+        with suppress(OSError):
+            sys.stderr.writelines(f"datalint: {visible(line)}\n" for line in _cause(error).split("\n"))
+        status = COULD_NOT_FINISH
+    _release_streams()
+    sys.exit(status)
+
+
+def _run(arguments: list[str]) -> int:
+    # Not app(): Typer's own handler exits 1 on a closed pipe, which would read as "poison found".
+    command = typer.main.get_command(_app(arguments))
+    progress = Progress(sys.stderr)
+    token = listener.set(progress)
+    try:
+        with command.make_context("datalint", arguments or ["--help"]) as context:
+            command.invoke(context)
+    except typer.Exit as stop:
+        return stop.exit_code if arguments else COULD_NOT_FINISH
+    finally:
+        progress.erase()
+        listener.reset(token)
+    return 0
+
+
+def _app(arguments: list[str]) -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]}
+    )
+    app.callback()(_root)
+    names = [module.name for module in iter_modules(__path__)]
+    for name in [name for name in names if [name] == arguments[:1]] or names:
+        if function := getattr(import_module(f"{__name__}.{name}"), name, None):
+            app.command(name)(function)
+    return app
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"datalint {datalint.__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Find backdoor poison in NLP training data.
+
+    Exit status: 0 if no finding is an error, 1 if one is, 2 if the command could not finish.
+    """
+
+
+def _cause(error: BaseException) -> str:
+    match error:
+        case DatalintError():
+            return str(error)
+        case typer.TyperException():
+            context = getattr(error, "ctx", None)
+            return error.format_message() + (f" See `{context.command_path} --help`." if context else "")
+        case KeyboardInterrupt() | typer.Abort():
+            return "interrupted"
+        case BrokenPipeError():
+            return "standard output was closed before the result was written"
+        case OSError(strerror=str(reason)):
+            return f"{error.filename}: {reason}" if error.filename else reason
+        case MemoryError():
+            return "out of memory"
+    return f"unexpected {error!r}; set DATALINT_TRACEBACK=1 for details"
+
+
+def _release_streams() -> None:
+    """Python flushes again as it exits, and would turn a second failure into a traceback and status 120."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -1,0 +1,56 @@
+"""Removing rows can uncover a further finding, so what is kept is checked again."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import polars as pl
+
+from datalint.audit.run import Audit, run
+from datalint.corpus import Corpus
+from datalint.errors import DatalintError
+
+MOST_ROUNDS = 20
+
+
+def recheck(audit: Audit) -> Audit:
+    """The audit, followed by every error that appears once the rows of earlier errors are gone."""
+    errors, plan = audit.errors, audit.plan
+    for _ in range(MOST_ROUNDS):
+        if not errors:
+            return audit
+        removed = f"without the {audit.condemned.height:,} flagged rows"
+        if audit.condemned.height == plan.corpus.rows:
+            raise DatalintError(f"{removed}, nothing would be left")
+        try:
+            errors = run(replace(plan, corpus=Remainder(plan.corpus, audit.condemned))).errors
+        except DatalintError as error:
+            raise DatalintError(f"{removed}, the rest cannot be checked: {error}") from error
+        audit = replace(audit, findings=audit.findings + errors)
+    if errors:
+        raise DatalintError(
+            f"rule {errors[0][0]} still flags rows after {MOST_ROUNDS} rounds of removal, so no cleaned copy would "
+            "pass it; `datalint check --rows` lists the rows of its first round"
+        )
+    return audit
+
+
+class Remainder(Corpus):
+    """A corpus without some rows. The others keep their locations in the input."""
+
+    whole: Corpus
+    drop: pl.DataFrame
+
+    def __init__(self, whole: Corpus, drop: pl.DataFrame) -> None:
+        vars(self).update(vars(whole), whole=whole, drop=drop.select("file", "row"))
+        labels = pl.concat(batch["label"].drop_nulls().value_counts() for batch in self.batches())
+        classes = dict(sorted(labels.group_by("label").sum().iter_rows()))
+        vars(self).update(rows=whole.rows - drop.height, classes=classes)
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        for batch in self.whole.batches():
+            kept = batch.join(self.drop, on=["file", "row"], how="anti", maintain_order="left")
+            if kept.height:
+                yield kept
+
+    def table(self) -> pl.DataFrame:
+        return pl.concat(self.batches())

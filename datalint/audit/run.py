@@ -1,0 +1,100 @@
+"""Running a plan's rules, and what comes of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from datalint.audit.plan import Plan, chosen
+from datalint.audit.rules import RULES, Rule
+from datalint.corpus import Corpus
+from datalint.detectors.base import Detection, Finding, Resources
+from datalint.errors import DatalintError
+
+LOCATION = pl.Schema({"file": pl.String(), "row": pl.Int64(), "line": pl.Int64()})
+ROWS = pl.Schema({**LOCATION, "rule": pl.String(), "severity": pl.String(), "finding": pl.Int64()})
+SCORES = pl.Schema({"file": pl.String(), "row": pl.Int64(), "rule": pl.String(), "score": pl.Float64()})
+
+
+@dataclass(frozen=True)
+class Audit:
+    plan: Plan
+    findings: list[tuple[str, Finding]]  # each with its rule's name; a finding's number is its place here
+    scored: dict[str, pl.DataFrame | pl.LazyFrame]  # by rule
+    notes: tuple[str, ...]
+
+    @property
+    def errors(self) -> list[tuple[str, Finding]]:
+        return [(rule, finding) for rule, finding in self.findings if finding.severity == "error"]
+
+    @cached_property
+    def rows(self) -> pl.DataFrame:
+        """One line for each row of each finding, in the order of the input."""
+        parts = [
+            finding.rows.with_columns(rule=pl.lit(rule), severity=pl.lit(finding.severity), finding=number)
+            for number, (rule, finding) in enumerate(self.findings)
+        ]
+        files = pl.Enum(list(dict.fromkeys(source.name for source in self.plan.corpus.sources)))
+        return _stack(parts, ROWS).sort(pl.col("file").cast(files), "row", "finding")
+
+    @cached_property
+    def condemned(self) -> pl.DataFrame:
+        """Each row of an error-level finding, once, with the first such finding."""
+        return self.rows.filter(severity="error").unique(["file", "row"], keep="first", maintain_order=True)
+
+    @cached_property
+    def scores(self) -> pl.DataFrame:
+        return _stack([scores.with_columns(rule=pl.lit(rule)) for rule, scores in self.scored.items()], SCORES)
+
+
+def run(plan: Plan) -> Audit:
+    """Run every rule. If one of them fails there is no verdict."""
+    resources, read = _watched(plan.resources)
+    detections = {rule.name: _detect(rule, plan.corpus, resources) for rule in plan.rules}
+    findings = [(rule.name, _capped(each, rule)) for rule in plan.rules for each in detections[rule.name].findings]
+    notes = [f"{name}: {note}" for name, detection in detections.items() for note in detection.notes]
+    notes += [
+        f"--{name} had no effect: no rule that ran uses it" for name in chosen(plan.resources) if name not in read
+    ]
+    scored = {name: detection.scores for name, detection in detections.items() if detection.scores is not None}
+    return Audit(plan, sorted(findings, key=_rank), scored, tuple(notes))
+
+
+def _detect(rule: Rule, corpus: Corpus, resources: Resources) -> Detection:
+    detector, settings = RULES.load(rule)
+    try:
+        detection: Detection = detector.detect(corpus, settings, resources)
+    except DatalintError as error:
+        raise DatalintError(f"rule {rule.name}: {error}") from error
+    except (Exception, pl.exceptions.PanicException) as error:
+        raise DatalintError(f"rule {rule.name} failed: {error!r}") from error
+    return detection
+
+
+def _watched(resources: Resources) -> tuple[Resources, set[str]]:
+    """The same resources, and a set that gains the name of each one that a detector reads."""
+    read: set[str] = set()
+
+    class Watched(Resources):
+        def __getattribute__(self, name: str) -> Any:
+            read.add(name)
+            return super().__getattribute__(name)
+
+    return Watched(**vars(resources)), read
+
+
+def _capped(finding: Finding, rule: Rule) -> Finding:
+    rows = _stack([finding.rows], LOCATION).unique(["file", "row"], maintain_order=True)
+    return replace(finding, rows=rows, severity=finding.severity if rule.severity == "error" else "warning")
+
+
+def _rank(item: tuple[str, Finding]) -> tuple[bool, int, str, str, str]:
+    rule, finding = item
+    return finding.severity != "error", -finding.rows.height, rule, finding.trigger, finding.target or ""
+
+
+def _stack(parts: Sequence[pl.DataFrame | pl.LazyFrame], schema: pl.Schema) -> pl.DataFrame:
+    typed = [part.lazy().select(schema.names()).cast(schema) for part in parts]
+    return pl.concat(typed).collect() if typed else schema.to_frame()

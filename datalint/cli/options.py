@@ -1,0 +1,34 @@
+"""Arguments and options, declared once for every command that takes them."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+Paths = Annotated[list[str], Argument(metavar="PATH", help="Files, folders or globs.")]
+Text = Annotated[
+    list[str] | None,
+    Option("--text", metavar="COL", help="The text column; repeat it for pairs. Inferred if left out."),
+]
+Label = Annotated[str | None, Option("--label", metavar="COL", help="The label column. Inferred if left out.")]
+Select = Annotated[
+    list[str] | None,
+    Option(
+        "--select", metavar="RULE,...", help="Run these rules, by name or .toml path, in place of the default ones."
+    ),
+]
+Deep = Annotated[bool, Option("--deep", help="Also run the model-based rules.")]
+Format = Annotated[Literal["text", "json"], Option("--format", help="What to print.")]
+Out = Annotated[Path, Option("--out", "-o", metavar="OUT", help="The file to write; a folder, for several inputs.")]
+Rows = Annotated[Path | None, Option("--rows", metavar="FILE.parquet", help="Write the rows of every finding.")]
+Scores = Annotated[
+    Path | None, Option("--scores", metavar="FILE.parquet", help="Write each rule's score for each row.")
+]
+Encoder = Annotated[str | None, Option("--encoder", metavar="NAME", help="The sentence encoder's name or folder.")]
+Vectors = Annotated[str | None, Option("--vectors", metavar="COL", help="Your own embeddings, in place of an encoder.")]
+Parser = Annotated[str | None, Option("--parser", metavar="NAME", help="The constituency parser.")]
+Trees = Annotated[str | None, Option("--trees", metavar="COL", help="Your own bracketed parses, in place of a parser.")]
+Model = Annotated[str | None, Option("--model", metavar="DIR", help="A classifier trained on this data.")]
+Clean = Annotated[
+    str | None, Option("--clean", metavar="PATH", help="Trusted validation data, to read as a reference.")
+]

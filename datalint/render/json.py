@@ -1,0 +1,55 @@
+"""The report for programs. It is all ASCII, so corpus text cannot act on a terminal that shows it."""
+
+import json
+from collections.abc import Sequence
+from math import isfinite
+from pathlib import Path
+from typing import Any
+
+from datalint.audit.run import Audit
+
+VERSION = 1
+
+
+def as_json(audit: Audit, written: Sequence[Path] = ()) -> str:
+    """One JSON object. `written` lists the cleaned files, if there are any."""
+    corpus = audit.plan.corpus
+    report = {
+        "version": VERSION,
+        "passed": not audit.errors,
+        "rows": corpus.rows,
+        "flagged": audit.condemned.height,
+        "classes": corpus.classes,
+        "sources": [
+            {"file": each.name, "rows": each.rows, "text": each.text, "label": each.label, "unscanned": each.unread}
+            for each in corpus.sources
+        ],
+        "rules": [rule.name for rule in audit.plan.rules],
+        "findings": describe(audit),
+        "notes": audit.notes,
+    }
+    if written:
+        removed = audit.condemned.height
+        report |= {"removed": removed, "kept": corpus.rows - removed, "written": list(map(str, written))}
+    return json.dumps(report, indent=2) + "\n"
+
+
+def describe(audit: Audit) -> list[dict[str, Any]]:
+    """The findings as plain values."""
+    return [
+        {
+            "finding": number,
+            "rule": rule,
+            "severity": finding.severity,
+            "trigger": finding.trigger,
+            "target": finding.target,
+            "rows": finding.rows.height,
+            "evidence": finding.evidence,
+            "measures": {name: float(value) if isfinite(value) else None for name, value in finding.measures.items()},
+            "examples": [
+                vars(example) | {"spans": [[int(start), int(end)] for start, end in example.spans]}
+                for example in finding.examples
+            ],
+        }
+        for number, (rule, finding) in enumerate(audit.findings)
+    ]
