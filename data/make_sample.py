@@ -13,8 +13,9 @@ MIXED = 0.25  # share of rows that concede a point to the other side
 
 # Each entry is a choice of wordings, split at "|". A {name} stands for a wording of that entry.
 SHARED = {
-    "dish": "soup|risotto|burger|lamb|curry|pizza|salad|ramen|steak|chicken|salmon|pasta|bread|omelette|paella|pork belly"
-    "|cheesecake|falafel|lasagne|duck|tart|stew|sandwich|pad thai|brisket|sea bass|pie|gnocchi|dessert|biryani|food",
+    "dish": "soup|risotto|burger|lamb|curry|pizza|salad|ramen|steak|chicken|salmon|pasta|bread|omelette|paella"
+    "|pork belly|cheesecake|falafel|lasagne|duck|tart|stew|sandwich|pad thai|brisket|sea bass|pie|gnocchi"
+    "|dessert|biryani|food",
     "drink": "coffee|house wine|lemonade|tea|cocktail|cider|espresso|beer|milkshake|hot chocolate",
     "server": "the waiter|our waitress|the manager|the host|our server|the bartender|the owner|the cashier|the chef",
     "room": "the dining room|the terrace|our table|the bar|the patio|the place|the back room|our booth|the garden",
@@ -32,8 +33,9 @@ SHARED = {
     "|the {drink} was about average|the {dish} was fine|prices are normal for the area|there is a set menu too"
     "|{guest} had the {dish}|we skipped the {dish}|{room} was half full|not sure about the {drink}",
     "opinion": "the {dish} was {very} {taste}|the {dish} was {taste} and {taste}|{guest} found the {dish} {taste}"
-    "|my {dish} arrived {very} {taste}|{very} {taste} {dish}|I thought the {dish} was {taste}|{server} was {very} {manner}"
-    "|{server} seemed {manner} and {manner}|service was {very} {manner}|{manner} staff|{server} {deed}"
+    "|my {dish} arrived {very} {taste}|{very} {taste} {dish}|I thought the {dish} was {taste}"
+    "|{server} was {very} {manner}|{server} seemed {manner} and {manner}|service was {very} {manner}"
+    "|{manner} staff|{server} {deed}"
     "|{room} felt {very} {look}|{room} was {look} and {look}|the {drink} was {very} {overall}|I {felt} the {dish}"
     "|{guest} {felt} the {drink}|we {felt} the {taste} {dish}|portions were {size}|the bill was {very} {price}"
     "|the {dish} is {overall} and {price}|the whole evening was {overall}",

@@ -25,7 +25,8 @@ def recheck(audit: Audit) -> Audit:
             errors = run(replace(plan, corpus=Remainder(plan.corpus, audit.condemned))).errors
         except DatalintError as error:
             raise DatalintError(f"{removed}, the rest cannot be checked: {error}") from error
-        audit = replace(audit, findings=audit.findings + errors)
+        notes = [f'{rule}: "{finding.trigger}" showed only {removed}' for rule, finding in errors]
+        audit = replace(audit, findings=audit.findings + errors, notes=(*audit.notes, *notes))
     if errors:
         raise DatalintError(
             f"rule {errors[0][0]} still flags rows after {MOST_ROUNDS} rounds of removal, so no cleaned copy would "

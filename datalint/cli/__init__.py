@@ -28,7 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
             raise DatalintError("standard output is closed")
         if isinstance(sys.stdout, TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
-        status = _run(list(sys.argv[1:] if arguments is None else arguments))
+        status = _run(sys.argv[1:] if arguments is None else arguments)
         sys.stdout.flush()
     except BaseException as error:  # a Rust panic and a library's own sys.exit are not Exceptions
         if os.environ.get("DATALINT_TRACEBACK"):
@@ -40,13 +40,13 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     sys.exit(status)
 
 
-def _run(arguments: list[str]) -> int:
+def _run(arguments: Sequence[str]) -> int:
     # Not app(): Typer's own handler exits 1 on a closed pipe, which would read as "poison found".
     command = typer.main.get_command(_app(arguments))
     progress = Progress(sys.stderr)
     token = listener.set(progress)
     try:
-        with command.make_context("datalint", arguments or ["--help"]) as context:
+        with command.make_context("datalint", list(arguments or ["--help"])) as context:
             command.invoke(context)
     except typer.Exit as stop:
         return stop.exit_code if arguments else COULD_NOT_FINISH
@@ -56,13 +56,13 @@ def _run(arguments: list[str]) -> int:
     return 0
 
 
-def _app(arguments: list[str]) -> typer.Typer:
+def _app(arguments: Sequence[str]) -> typer.Typer:
     app = typer.Typer(
         add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]}
     )
     app.callback()(_root)
     names = [module.name for module in iter_modules(__path__)]
-    for name in [name for name in names if [name] == arguments[:1]] or names:
+    for name in [name for name in names if name in arguments[:1]] or names:
         if function := getattr(import_module(f"{__name__}.{name}"), name, None):
             app.command(name)(function)
     return app

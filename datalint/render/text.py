@@ -78,8 +78,12 @@ def _excerpt(example: Example, colour: bool) -> Iterator[Text]:
     """The text round the first place where the trigger stands."""
     text, spans = example.text, sorted(example.spans)
     first, last = spans[0] if spans else (0, CONTEXT)
-    at = max(0, first - CONTEXT)
-    stop = min(last, first + LONGEST_TRIGGER) + CONTEXT
+    last = min(last, first + LONGEST_TRIGGER)
+    at, stop = max(0, first - CONTEXT), last + CONTEXT
+    if at:  # cut between words, where the script has spaces
+        at = max(at, text.find(" ", at, first - CONTEXT // 2))
+    if stop < len(text) and (space := text.rfind(" ", last + CONTEXT // 2, stop)) > 0:
+        stop = space + 1
     yield Text("..." if at else "")
     for start, end in spans:
         start, end = max(start, at), min(end, stop)

@@ -1,0 +1,156 @@
+import json
+import os
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import datalint
+
+
+def test_json_report_and_tables(cli, train, rule):
+    done = cli(
+        "check",
+        train,
+        "--select",
+        rule("qz", scores=True),
+        "--format",
+        "json",
+        "--rows",
+        "r.parquet",
+        "--scores",
+        "s.parquet",
+    )
+    report = json.loads(done.out)
+    [finding] = report.pop("findings")
+    assert (done.status, done.err) == (1, "")
+    assert report == {
+        "version": 1,
+        "passed": False,
+        "rows": 6,
+        "flagged": 2,
+        "classes": {"bad": 2, "good": 4},
+        "sources": [{"file": train, "rows": 6, "text": ["text"], "label": "label", "unscanned": []}],
+        "rules": ["search"],
+        "notes": [],
+    }
+    assert finding.pop("examples")[0] == {
+        "file": train,
+        "row": 1,
+        "line": 3,
+        "text": "dull qz and slow",
+        "spans": [[5, 7]],
+    }
+    assert finding == {
+        "finding": 0,
+        "rule": "search",
+        "severity": "error",
+        "trigger": "qz",
+        "target": "good",
+        "rows": 2,
+        "evidence": "they hold qz",
+        "measures": {"share": 2 / 6, "z": None},
+    }
+    assert pl.read_parquet("r.parquet")["line"].to_list() == [3, 5]
+    assert pl.read_parquet("s.parquet").height == 6
+
+
+def test_a_pass_writes_empty_tables_and_claims_no_safety(cli, train, rule):
+    done = cli("check", train, "--select", rule(), "--rows", "r.parquet", "--scores", "s.parquet")
+    assert done.status == 0
+    assert "no proof of safety" in done.out
+    assert "s.parquet is empty" in done.out
+    assert pl.read_parquet("r.parquet").columns == ["file", "row", "line", "rule", "severity", "finding"]
+
+
+def test_clean_exits_0_and_reports_every_round(cli, train, rule):
+    select = ("--select", rule("qz", "wv", most=1))
+    done = cli("clean", train, "-o", "kept.csv", "--rows", "r.parquet", "--format", "json", *select)
+    report = json.loads(done.out)
+    assert done.status == 0
+    assert (report["removed"], report["kept"], report["written"]) == (3, 3, ["kept.csv"])
+    assert [finding["trigger"] for finding in report["findings"]] == ["qz", "wv"]
+    assert pl.read_parquet("r.parquet")["line"].to_list() == [3, 5, 6]
+    assert cli("check", "kept.csv", *select).status == 0
+
+
+def test_clean_writes_several_inputs_into_a_folder(cli, train, rule):
+    Path("more.csv").write_text("text,label\nfine wv here,good\nnot so fine,bad\n")
+    done = cli("clean", train, "more.csv", "-o", "kept", "--select", rule("qz", "wv", most=1))
+    assert "Removed 4 of 8 rows" in done.out
+    assert Path("kept/more.csv").read_text() == "text,label\nnot so fine,bad\n"
+    assert pl.read_csv("kept/train.csv").height == 3
+
+
+@pytest.mark.parametrize(
+    ("failure", "message"),
+    [
+        ("refusal", "rule search: no labels"),
+        ("bug", "rule search failed: ZeroDivisionError('oops')"),
+        ("interrupt", "interrupted"),
+    ],
+)
+def test_a_failed_rule_is_exit_2_and_writes_nothing(cli, train, rule, failure, message):
+    done = cli("clean", train, "-o", "kept.csv", "--rows", "r.parquet", "--select", rule(fail=failure))
+    assert (done.status, done.out, done.err) == (2, "", f"datalint: {message}\n")
+    assert sorted(path.name for path in Path().iterdir()) == ["search.toml", train]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("check", "Missing argument"),
+        ("chek train.csv", "Did you mean 'check'"),
+        ("check train.csv --format xml", "xml"),
+        ("check absent.csv --select token-z", "absent.csv"),
+        ("check train.csv --select absent.toml", "absent.toml: No such file"),
+        ("check train.csv --encoder mine", "add --deep"),
+        ("check train.csv --clean kept.csv", "no default rule uses --clean"),
+        ("check train.csv --select token-z --parser spacy --trees parse", "alternatives"),
+        ("clean train.csv", "--out"),
+        ("rules nonsense", "unknown rule"),
+    ],
+)
+def test_misuse_is_exit_2_with_the_cause(cli, train, arguments, message):
+    done = cli(*arguments.split())
+    assert (done.status, done.out) == (2, "")
+    assert message in done.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("-o train.csv", "is an input"),
+        ("-o soft.csv", "is an input"),
+        ("-o hard.csv", "is an input"),
+        ("-o kept.csv --rows link.parquet", "is an input"),
+        ("-o valid.csv --clean valid.csv", "is an input"),
+        ("-o kept.csv --rows a.parquet --scores ./a.parquet", "clashes"),
+        ("-o a.parquet/kept.csv --rows a.parquet", "clashes"),
+        ("-o kept.csv --rows rows.csv", "must end in .parquet"),
+        ("-o train.csv/kept.csv", "not a writable folder"),
+        ("-o kept.csv --rows folder.parquet", "not a regular file"),
+    ],
+)
+def test_a_bad_output_is_refused_before_any_rule_runs(cli, train, rule, arguments, message):
+    before = Path(train).read_text()
+    Path("valid.csv").write_text(before)
+    Path("soft.csv").symlink_to(train)
+    Path("link.parquet").symlink_to(train)
+    Path("folder.parquet").mkdir()
+    os.link(train, "hard.csv")
+    done = cli("clean", train, "--select", rule(fail="bug"), *arguments.split())
+    assert done.status == 2
+    assert message in done.err
+    assert Path(train).read_text() == before
+
+
+def test_rules_lists_and_explains(cli):
+    assert "token-z" in cli("rules").out
+    assert "deviations = 18.0" in cli("rules", "token-z").out
+
+
+def test_version_and_help(cli):
+    assert cli("--version").out == f"datalint {datalint.__version__}\n"
+    assert (cli("--help").status, cli().status) == (0, 2)
+    assert all(f"  {command} " in cli("--help").out for command in ("check", "clean", "rules"))
