@@ -1,5 +1,7 @@
 """The command line. A module here that holds a function of its own name is a command."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -22,6 +24,10 @@ COULD_NOT_FINISH = 2
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Exit 0 or 1 as the command decides, and 2 whenever it could not finish."""
+    if arguments is None:
+        # The process is ours. Sweeping the libraries' objects, as they load and at exit, would slow a small check.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: PTH123, SIM115
     try:
         if sys.stdout is None:
