@@ -1,39 +1,160 @@
 """The input again, without some rows and with others changed."""
 
+import os
+import shutil
+from contextlib import ExitStack
 from pathlib import Path
 
 import polars as pl
 
 from datalint.corpus.atomic import atomic
-from datalint.corpus.loading import Corpus
+from datalint.corpus.discovery import SIDECARS
+from datalint.corpus.formats import SUFFIXES, named
+from datalint.corpus.loading import Corpus, Source
+from datalint.corpus.streams import compressed
+from datalint.corpus.table import Changes, blaming, with_values
+from datalint.errors import DatalintError
+from datalint.progress import track
+
+BINARY = ("parquet", "arrow")
 
 
 def rebuild(corpus: Corpus, *, drop: pl.DataFrame | None = None, edits: pl.DataFrame | None = None) -> pl.DataFrame:
-    frames = []
-    for source in corpus.sources:
-        frame = source.frame.with_row_index("_row")
-        if edits is not None:
-            mine = edits.filter(file=source.name)
-            for field, column in [*zip(corpus.fields, source.text, strict=True), ("label", source.label)]:
-                if column and field in mine.columns:
-                    new = mine.drop_nulls(field)
-                    values = frame[column].clone().scatter(new["row"], new[field].cast(frame.schema[column]))
-                    frame = frame.with_columns(values)
-        if drop is not None:
-            frame = frame.filter(~pl.col("_row").is_in(drop.filter(file=source.name)["row"].to_list()))
-        frames.append(frame.drop("_row"))
-    return pl.concat(frames)
+    """What `write` would write, as one frame with the user's own columns and types."""
+    frames = [_rebuilt(source, changes) for source, changes in _changes(corpus, drop, edits).items() if source.rows]
+    with blaming("the sources", "combine"):
+        return pl.concat(frames, how="diagonal_relaxed")
 
 
 def write(
     corpus: Corpus, out: Path, *, drop: pl.DataFrame | None = None, edits: pl.DataFrame | None = None
 ) -> list[Path]:
-    frame = rebuild(corpus, drop=drop, edits=edits)
-    with atomic(out, inputs=[source.path for source in corpus.sources if source.path]) as temporary:
-        if out.suffix == ".parquet":
-            frame.write_parquet(temporary)
-        elif out.suffix == ".jsonl":
-            frame.write_ndjson(temporary)
+    """Write the input without the rows in `drop` (file, row), and with the values in `edits` (file, row, text_0...,
+    label; null means unchanged). Several sources go into the folder `out`. No file appears until all are complete.
+    """
+    targets = _targets(corpus, Path(out).expanduser())
+    inputs = [source.path for source in corpus.sources if source.path]
+    files = {_identity(path): path for path in inputs}
+    changes = _changes(corpus, drop, edits)
+    with ExitStack() as stack:
+        temporaries = {
+            source: stack.enter_context(atomic(target, inputs=[path] if (path := files.get(_identity(target))) else []))
+            for source, target in targets.items()
+        }
+        for source in track(corpus.sources, "Writing", corpus.rows, lambda source: source.rows):
+            with blaming(str(targets[source]), "write"):
+                _write(source, changes[source], targets[source], temporaries[source])
+        if corpus.folders and Path(out).expanduser() not in targets.values():
+            for sidecar, target in _sidecars(corpus, Path(out).expanduser()).items():
+                shutil.copyfile(sidecar, stack.enter_context(atomic(target, inputs=[sidecar])))
+    return list(targets.values())
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    with blaming(str(path), "reach"):
+        return ((status := path.stat()).st_dev, status.st_ino) if path.exists() else None
+
+
+def _root(corpus: Corpus) -> Path:
+    """The folder whose layout the output repeats."""
+    parents = [source.path.parent for source in corpus.sources if source.path]
+    return Path(os.path.commonpath([os.path.normpath(folder) for folder in (*corpus.folders, *parents)]))
+
+
+def _targets(corpus: Corpus, out: Path) -> dict[Source, Path]:
+    if len(corpus.sources) == 1 and not out.is_dir() and (named(out)[0] or not corpus.folders):
+        return {corpus.sources[0]: out}
+    if not out.is_dir() and (out.exists() or named(out)[0] not in (None, "parquet")):
+        raise DatalintError(f"{len(corpus.sources):,} sources are written to a folder, and {out} names a file")
+    root = _root(corpus) if any(source.path for source in corpus.sources) else Path()
+    return {
+        source: out / os.path.relpath(source.path, root)
+        if source.path
+        else out / f"{source.name[1:-1].removeprefix('data:').replace(':', '-').replace('/', '-')}.parquet"
+        for source in corpus.sources
+    }
+
+
+def _sidecars(corpus: Corpus, out: Path) -> dict[Path, Path]:
+    root, paths = _root(corpus), [Path(name).expanduser().absolute() for name in corpus.skipped]
+    return {path: out / os.path.relpath(path, root) for path in paths if path.name in SIDECARS}
+
+
+def _write(source: Source, changes: Changes, target: Path, temporary: Path) -> None:
+    table, (format, compression) = source.table, named(target)
+    table.check_unchanged()
+    if source.path and target.suffix.lower() == source.path.suffix.lower() and format == named(source.path)[0]:
+        return table.copy(temporary, changes, table.compression)
+    suffix = (Path(target.stem) if compression else target).suffix
+    if format is None and (source.path is None or suffix not in ("", *source.path.suffixes)):
+        raise DatalintError(f"cannot tell a format from the name {target}; end it in {', '.join(SUFFIXES)}")
+    if compression and (format or table.format) in BINARY:
+        raise DatalintError(f"{target}: Parquet and Arrow compress themselves; leave out {target.suffix}")
+    if format in (None, table.format) or (source.path and format == named(source.path)[0]):
+        return table.copy(temporary, changes, compression)
+    _convert(_rebuilt(source, changes), str(format), temporary, compression)
+
+
+def _convert(frame: pl.DataFrame, format: str, out: Path, compression: str | None) -> None:
+    if format == "text" and (frame.dtypes != [pl.String] or frame.to_series().str.contains(r"[\r\n]|^\s*$").any()):
+        raise DatalintError(
+            "plain text holds one column, a line to a row, and this data does not; choose another format"
+        )
+    with compressed(out, compression) as sink:
+        if format == "parquet":
+            frame.write_parquet(sink)
+        elif format == "arrow":
+            frame.write_ipc(sink, compat_level=pl.CompatLevel.oldest())
+        elif format == "json":
+            sink.write(frame.write_json().encode())
+        elif format == "jsonl":
+            sink.write(frame.write_ndjson().encode())
+        elif format == "text":
+            sink.write(frame.write_csv(include_header=False, quote_style="never").encode())
         else:
-            frame.write_csv(temporary, separator="\t" if out.suffix == ".tsv" else ",")
-    return [out]
+            sink.write(frame.write_csv(separator="," if format == "csv" else "\t").encode())
+
+
+def _rebuilt(source: Source, changes: Changes) -> pl.DataFrame:
+    with blaming(source.name):
+        source.table.check_unchanged()
+        frame = source.table.whole(source.text)
+        edited = [with_values(frame[name], values) for name, values in changes.edited(0, frame.height).items()]
+        return frame.with_columns(edited).filter(changes.kept(0, frame.height))
+
+
+def _changes(corpus: Corpus, drop: pl.DataFrame | None, edits: pl.DataFrame | None) -> dict[Source, Changes]:
+    drops, edited = (_by_source(corpus, frame) for frame in (drop, edits))
+    changes = {}
+    for source in corpus.sources:
+        dropped = frozenset(drops[source]["row"].to_list() if source in drops else ())
+        values = _values(corpus, source, edited[source]) if source in edited else {}
+        changes[source] = Changes(source.rows, dropped, values, sorted({*dropped, *values}))
+    return changes
+
+
+def _by_source(corpus: Corpus, frame: pl.DataFrame | None) -> dict[Source, pl.DataFrame]:
+    sources, parts = {source.name: source for source in corpus.sources}, {}
+    for (name,), part in (
+        {} if frame is None or frame.is_empty() else frame.partition_by("file", as_dict=True)
+    ).items():
+        if name not in sources or not part["row"].is_between(0, sources[name].rows - 1).all(ignore_nulls=False):
+            raise DatalintError(f"the rows to change in {name} are not all in this corpus")
+        parts[sources[name]] = part
+    return parts
+
+
+def _values(corpus: Corpus, source: Source, edits: pl.DataFrame) -> dict[int, dict[str, str]]:
+    """The edits under the source's own column names, with each label spelled as the source spells it."""
+    spelling = {corpus.class_of[written]: written.strip() for written, _ in source.written_labels.most_common()[::-1]}
+    names = source.table.class_names(source.label) if source.label else None
+    spelling |= {name: str(number) for number, name in enumerate(names or ())}
+    columns = {**dict(zip(corpus.fields, source.text, strict=False)), "label": source.label}
+    values: dict[int, dict[str, str]] = {}
+    for field in (field for field in (*corpus.fields, "label") if field in edits.columns):
+        for row, value in edits.select("row", pl.col(field).cast(pl.String)).drop_nulls().iter_rows():
+            if column := columns.get(field):
+                values.setdefault(row, {})[column] = spelling.get(value, value) if field == "label" else value
+            elif value:
+                raise DatalintError(f"{source.name} has no column to hold a new {field}")
+    return values

@@ -1,0 +1,174 @@
+"""Which columns hold the text and the label: by the user's word, then by name, then by content."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import polars as pl
+
+from datalint.corpus.names import COMPANIONS, LABELS, OUTCOMES, is_metadata_name, is_text_name, plain, text_order
+from datalint.errors import DatalintError
+
+Schema = Mapping[str, pl.DataType]
+# Given column names, and whether the whole source must be sampled rather than its first rows: their values, as strings.
+Sampler = Callable[[Sequence[str], bool], Mapping[str, Sequence[str]]]
+
+_is_number = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?|nan", re.IGNORECASE).fullmatch
+_is_fraction = re.compile(r"[-+]?\d*\.\d*[1-9]\d*(e[-+]?\d+)?").fullmatch
+_is_date = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\w{3},? \w{3} \d\d \d\d:").match
+_has_words = re.compile(
+    r"[^\W\d]\S*\s+\S|\S\s+[^\W\d]|[\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af]{3}"
+).search
+
+
+@dataclass(frozen=True)
+class Request:
+    """The columns that the user named. An empty label says that there is none."""
+
+    text: tuple[str, ...] = ()
+    label: str | None = None
+    extra: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Layout:
+    text: tuple[str, ...] = ()
+    label: str | None = None
+    extra: tuple[str, ...] = ()
+    unread: tuple[str, ...] = ()
+
+
+class Profile:
+    """What a sample of a column looks like."""
+
+    def __init__(self, sample: Sequence[str]) -> None:
+        values = [value for value in map(str.strip, sample) if value]
+        distinct = list(dict.fromkeys(values))
+        first = [value[:200] for value in distinct[:200]]
+
+        def most(test: Callable[[str], object]) -> bool:
+            return 2 * sum(1 for value in first if test(value)) > len(first)
+
+        repeats = len(distinct) <= max(0.7 * len(values), 2)
+        self.filled, self.distinct = len(values), len(distinct)
+        self.numeric, dates = most(_is_number), most(_is_date)
+        self.wordy = most(_has_words) and not dates
+        sentences = most(lambda value: len(value.split()) > 4 or len(value) > 60)
+        self.prose = self.wordy and (sentences or len(distinct) > len(values) / 2)
+        self.short = bool(values) and not (self.prose or dates or any(map(_is_fraction, first)))
+        self.classes = self.short and repeats
+        codes = {value: code for code, value in enumerate(distinct)}
+        self.pattern = tuple(map(codes.get, values))  # equal for two columns that say the same in other words
+
+
+def infer(name: str, schema: Schema, sampler: Sampler, request: Request) -> Layout:
+    text = [_find(name, schema, column, "--text") for column in request.text]
+    label = _find(name, schema, request.label, "--label") if request.label else None
+    extra = tuple(_find(name, schema, column, None) for column in request.extra)
+    if label in text:
+        raise DatalintError(f"{name}: column {label!r} cannot be both the text and the label")
+    free = [column for column, kind in schema.items() if _is_scalar(kind) and column not in (*text, label, *extra)]
+    strings = [column for column in free if _is_string(schema[column])]
+
+    @cache
+    def profiles(thorough: bool) -> dict[str, Profile]:
+        columns = free if thorough else strings
+        return {column: Profile(values) for column, values in sampler(columns, thorough).items()} if columns else {}
+
+    if request.label is None:
+        label = next((column for known in LABELS for column in free if plain(column) == known), None)
+    named = [column for column in strings if is_text_name(column)]
+    obvious = not text and len(named) == 1 and set(strings) <= {*named, label}
+    text = named if obvious else text or _text(name, schema, [c for c in strings if c != label], profiles, label)
+    if label is None and request.label is None:
+        candidates = [c for c in free if c not in text and (plain(c) in OUTCOMES or not is_metadata_name(c))]
+        label = _label(name, schema, {column: profiles(True)[column] for column in candidates})
+    rest = [column for column in schema if column not in (*text, label, *extra)]
+    unread = [column for column in rest if _nests_strings(schema[column]) or plain(column) in LABELS[1:2]]
+    for column in set(strings).intersection(rest):
+        profile = profiles(False)[column] if profiles(False)[column].filled else profiles(True)[column]
+        unread += [column] * profile.prose
+    return Layout(tuple(text), label, extra, tuple(column for column in rest if column in unread))
+
+
+def _text(
+    name: str, schema: Schema, strings: list[str], profiles: Callable[[bool], dict[str, Profile]], label: str | None
+) -> list[str]:
+    first = profiles(False)
+    named = [column for column in strings if is_text_name(column) and not first[column].numeric]
+    if named:
+        chosen = [c for c in named if first[c].wordy or not first[c].filled or plain(c) == "text"] or named
+        chosen += [c for c in strings if plain(c) in COMPANIONS and first[c].prose]
+        return sorted(chosen, key=text_order)
+    for column, kind in schema.items():
+        if _is_conversation(kind):
+            raise _nested(name, column, kind)
+    seen = {column: profiles(True)[column] for column in strings}
+    prose = [column for column, profile in seen.items() if profile.prose]
+    fullest = max((seen[column].filled for column in prose), default=0)
+    chosen = [c for c in prose if plain(c) in COMPANIONS or (seen[c].filled > fullest / 10 and not is_metadata_name(c))]
+    words = [c for c, profile in seen.items() if profile.filled and not (profile.numeric or is_metadata_name(c))]
+    chosen = chosen or prose or [c for c in words if len(words) == 1 or not seen[c].classes]
+    if not chosen:
+        raise DatalintError(f"{name}: found no column of text; name it with --text. {_listing(schema)}")
+    if label and len(chosen) > 2 and not all(plain(column) in COMPANIONS for column in chosen):
+        raise DatalintError(
+            f"{name}: any of {_quoted(chosen)} could be the text; pass --text for each one to check. {_listing(schema)}"
+        )
+    return sorted(chosen, key=text_order)
+
+
+def _label(name: str, schema: Schema, profiles: dict[str, Profile]) -> str | None:
+    named = [c for known in OUTCOMES for c, p in profiles.items() if plain(c) == known and p.short and p.distinct > 1]
+    candidates = named or [column for column, profile in profiles.items() if profile.classes and profile.distinct > 1]
+    fullest = max((profiles[column].filled for column in candidates), default=0)
+    candidates = [column for column in candidates if profiles[column].filled > fullest / 10]
+    if len({profiles[column].pattern for column in candidates}) > 1:
+        raise DatalintError(
+            f"{name}: any of {_quoted(candidates)} could be the label; choose one with --label, "
+            f"or none with --label ''. {_listing(schema)}"
+        )
+    return candidates[0] if candidates else None
+
+
+def _find(name: str, schema: Schema, wanted: str, option: str | None) -> str:
+    loose = [column for column in schema if column.strip().casefold() == wanted.strip().casefold()]
+    if wanted not in schema and len(loose) != 1:
+        raise DatalintError(f"{name} has no column {wanted!r}{f' for {option}' if option else ''}. {_listing(schema)}")
+    column = wanted if wanted in schema else loose[0]
+    if option and not _is_scalar(schema[column]):
+        raise _nested(name, column, schema[column])
+    return column
+
+
+def _nested(name: str, column: str, kind: pl.DataType) -> DatalintError:
+    holds = "lists of messages, and conversations cannot be read yet" if _is_conversation(kind) else "nested values"
+    return DatalintError(f"{name}: column {column!r} holds {holds}; put the text or label in a plain column of its own")
+
+
+def _is_scalar(kind: pl.DataType) -> bool:
+    return not (kind.is_nested() or kind.is_object() or isinstance(kind, pl.Duration | pl.BaseExtension))
+
+
+def _is_string(kind: pl.DataType) -> bool:
+    return isinstance(kind, pl.String | pl.Categorical | pl.Enum | pl.Binary)
+
+
+def _is_conversation(kind: pl.DataType) -> bool:
+    fields = kind.inner.fields if isinstance(kind, pl.List) and isinstance(kind.inner, pl.Struct) else []
+    return any(field.name in ("role", "from", "speaker", "content") for field in fields)
+
+
+def _nests_strings(kind: object, inside: bool = False) -> bool:
+    if isinstance(kind, pl.Struct):
+        return any(_nests_strings(field.dtype, True) for field in kind.fields)
+    return _nests_strings(kind.inner, True) if isinstance(kind, pl.List | pl.Array) else inside and kind == pl.String
+
+
+def _quoted(columns: Sequence[str]) -> str:
+    return ", ".join(repr(column[:60]) for column in columns[:40]) + ", ..." * (len(columns) > 40)
+
+
+def _listing(schema: Schema) -> str:
+    return f"The columns are {_quoted(list(schema))}."

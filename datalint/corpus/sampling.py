@@ -1,0 +1,65 @@
+"""One layout for all the tables that have the same columns, from samples of them."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import polars as pl
+
+from datalint.corpus.columns import Layout, Request, infer
+from datalint.corpus.table import HEAD_ROWS, Table, as_strings, blaming
+from datalint.errors import DatalintError
+
+SAMPLE_ROWS, SAMPLE_CHARACTERS = 20_000, 200
+
+
+def choose_layouts(tables: Sequence[Table], request: Request) -> list[Layout]:
+    groups: dict[frozenset[str], list[Table]] = {}
+    for table in tables:
+        groups.setdefault(frozenset(table.schema), []).append(table)
+    layouts = {}
+    for columns, group in groups.items():
+        try:
+            layout = _infer(group, request) if columns else Layout()
+        except DatalintError:
+            for table in group:  # the missing column may be a key that appears late
+                table.find_columns()
+            if all(table.schema.keys() == columns for table in group):
+                raise
+            return choose_layouts(tables, request)
+        layouts.update(dict.fromkeys(group, layout))
+    return [layouts[table] for table in tables]
+
+
+def _infer(group: list[Table], request: Request) -> Layout:
+    # A shard in which a column is all null does not know that column's type.
+    schema = {
+        name: next((table.schema[name] for table in group if table.schema[name] != pl.Null), kind)
+        for name, kind in group[0].schema.items()
+    }
+    if all(table.head(list(schema)[:1]).is_empty() for table in group):
+        return Layout()
+    return infer(group[0].name, schema, partial(_sample, group), request)
+
+
+def _sample(group: list[Table], columns: Sequence[str], thorough: bool) -> dict[str, list[str]]:
+    """A thorough sample comes from all over the data, which may be sorted by label."""
+    samples: dict[str, list[pl.Series]] = {column: [] for column in columns}
+    for table in group[:: -(-len(group) // 50)] if thorough else group:
+        with blaming(table.name):
+            for frame in (chunk.values for chunk in table.chunks(columns)) if thorough else [table.head(columns)]:
+                for column in frame:
+                    parts = samples[column.name]
+                    parts.append(_thinned(column.drop_nulls()))
+                    if len(parts) > 50:
+                        parts[:] = [_thinned(pl.concat(parts))]
+        if not thorough and max(sum(map(len, parts)) for parts in samples.values()) >= HEAD_ROWS:
+            break
+    return {column: _thinned(pl.concat(parts)).to_list() if parts else [] for column, parts in samples.items()}
+
+
+def _thinned(values: pl.Series) -> pl.Series:
+    values = values.sample(SAMPLE_ROWS, seed=0) if len(values) > SAMPLE_ROWS else values
+    if values.dtype == pl.Binary:
+        return pl.Series([value[:SAMPLE_CHARACTERS].decode(errors="ignore") for value in values], dtype=pl.String)
+    # Through a list, or the sample would keep its whole chunk in memory.
+    return pl.Series(as_strings(values).drop_nulls().str.head(SAMPLE_CHARACTERS).to_list(), dtype=pl.String)
