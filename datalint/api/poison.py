@@ -1,0 +1,135 @@
+"""`datalint.poison`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any, overload
+
+import numpy as np
+import polars as pl
+
+from datalint.audit.outputs import vet
+from datalint.corpus import Corpus, Data, atomic, load, rebuild, write
+from datalint.poisoners import truth as truth_file
+from datalint.poisoners.planting import Planting, dose, load_test, plant, take_aim
+from datalint.poisoners.recipes import Attack, prepare
+from datalint.render.visible import visible
+
+Name = str | PathLike[str]
+
+
+class Poisoned:
+    """A poisoned corpus, its ground truth, and the trigger that it teaches."""
+
+    def __init__(self, corpus: Corpus, table: pl.DataFrame, attack: Attack, planting: Planting) -> None:
+        self._corpus, self._attack, self._planting = corpus, attack, planting
+        aim, changes = planting.aim, planting.changes
+        chosen = table.select("file", "row", "label")[changes["index"]]
+        relabel = pl.when(pl.col("label") != aim.target).then(pl.lit(aim.target))
+        self._edits = chosen.with_columns(changes["text"].alias(aim.field), label=relabel)
+        self.trigger: str = planting.trigger.description
+        self.target: str = aim.target
+        self.truth: pl.DataFrame = chosen  # each poisoned row's file, row and original label
+
+    @cached_property
+    def data(self) -> pl.DataFrame:
+        """Every row, with all the input's columns and nothing that marks the poison."""
+        return rebuild(self._corpus, edits=self._edits)
+
+    def write(self, out: Name, truth: Name | None = None) -> list[Path]:
+        """Write the data in the input's format, and the truth to `truth` or else OUT.truth. Returns the files."""
+        truth = truth_file.beside(Path(out)) if truth is None else Path(truth)
+        files = destinations(self._corpus, Path(out))
+        vet([*files, truth], inputs(self._attack, self._corpus))
+        facts = {
+            "attack": self._attack.name,
+            "labels": self._attack.labels,
+            "target": self.target,
+            "seed": self._planting.seed,
+            "trigger": self.trigger,
+            "settings": asdict(self._attack.settings),
+            "rows": self._corpus.rows,
+        }
+        names = {source.name: file.name for source, file in zip(self._corpus.sources, files, strict=True)}
+        rows = self.truth.with_columns(pl.col("file").replace(names))
+        with atomic(truth) as temporary:
+            temporary.write_text(truth_file.dump(facts, rows, self._planting.changes["text"]), encoding="utf-8")
+            return [*write(self._corpus, Path(out), edits=self._edits), truth]
+
+    @overload
+    def triggered(self, test: Data, out: None = None) -> pl.DataFrame: ...
+
+    @overload
+    def triggered(self, test: Data, out: Name) -> list[Path]: ...
+
+    def triggered(self, test: Data, out: Name | None = None) -> pl.DataFrame | list[Path]:
+        """The test rows of other labels than the target, with the trigger in them and their true labels.
+
+        Rows that cannot take the trigger are left out. Given `out`, writes them there in the test data's format.
+        """
+        corpus = load_test(test, self._corpus)
+        if out is not None:
+            vet(destinations(corpus, Path(out)), inputs(self._attack, self._corpus, corpus))
+        table = corpus.table()
+        changes, places = self._planting.trigger_test(table), table.select("file", "row")
+        edits = places[changes["index"]].with_columns(changes["text"].alias(self._planting.aim.field))
+        drop = places.filter(~np.isin(np.arange(table.height), changes["index"].to_numpy()))
+        if out is None:
+            return rebuild(corpus, drop=drop, edits=edits)
+        return write(corpus, Path(out), drop=drop, edits=edits)
+
+    def __repr__(self) -> str:
+        count, rows = self.truth.height, self._corpus.rows
+        return visible(
+            f'{self._attack.name}: "{self.trigger}" -> {self.target}, in {count:,} of {rows:,} rows '
+            f"({count / rows:.2%}), {self._attack.labels}-label, seed {self._planting.seed}"
+        )
+
+
+def poison(
+    data: Data,
+    attack: Name,
+    *,
+    rate: float | None = None,
+    count: int | None = None,
+    target: str | int | None = None,
+    labels: str | None = None,
+    seed: int = 0,
+    settings: Mapping[str, Any] | None = None,
+    text: str | Sequence[str] | None = None,
+    label: str | None = None,
+    into: str | None = None,
+) -> Poisoned:
+    """Plant a known backdoor in a copy of a labelled corpus, to test defences with.
+
+    Args:
+        data: Classification data, in any form that `check` takes.
+        attack: A recipe's name, or the path of your own .toml file.
+        rate: The share of all rows to poison.
+        count: How many rows to poison, in place of a rate.
+        target: The label that the trigger is to bring. By default the first.
+        labels: "dirty", "clean" or "mixed", in place of the recipe's policy.
+        seed: Draws the rows and the trigger.
+        settings: Changes to the recipe's settings.
+        text: The text column, or several. Inferred if left out.
+        label: The label column. Inferred if left out.
+        into: The text column that takes the trigger. By default the first.
+
+    Raises:
+        DatalintError: The data could not be read, or too few rows are eligible.
+    """
+    ready = prepare(attack, labels, settings)
+    corpus = load(data, text=[text] if isinstance(text, str) else text or [], label=label)
+    aim, table = take_aim(corpus, target, into), corpus.table()
+    return Poisoned(corpus, table, ready, plant(table, ready, aim, dose(corpus.rows, rate, count), seed))
+
+
+def destinations(corpus: Corpus, out: Path) -> list[Path]:
+    return [out] if len(corpus.sources) == 1 else [out / Path(source.name).name for source in corpus.sources]
+
+
+def inputs(attack: Attack, *corpora: Corpus) -> list[Path]:
+    """The files that no output may replace."""
+    return [attack.path, *attack.files, *(source.path for each in corpora for source in each.sources if source.path)]

@@ -1,0 +1,149 @@
+"""Turns what the user asks for into cases, refusing what can be refused before any slow work."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import numpy as np
+import polars as pl
+
+from datalint.benchmark.cases import Case, Ground
+from datalint.benchmark.defences import Mask
+from datalint.benchmark.store import Store
+from datalint.corpus import Corpus, Data, load
+from datalint.declarations import unknown
+from datalint.errors import DatalintError
+from datalint.poisoners import truth as truth_file
+from datalint.poisoners.planting import dose, eligible, known_label, load_test, take_aim
+from datalint.poisoners.recipes import RECIPES, Attack, prepare, setting_types
+from datalint.progress import track
+
+Dose = TypeVar("Dose")
+Doses = Dose | Sequence[Dose] | Mapping[str, Dose | Sequence[Dose]]
+
+DEFAULT_ATTACKS = ("badnet", "insert-sent", "clean-label")
+DEFAULT_COUNTS = (10, 20, 40, 80, 160, 320)
+MOST_HELD_OUT = 2000
+MARKS = {**dict.fromkeys(("true", "yes", "1", "1.0"), True), **dict.fromkeys(("false", "no", "0", "0.0"), False)}
+
+
+def listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def attacks_with(names: Iterable[str | PathLike[str]], labels: str | None, settings: Mapping[str, Any]) -> list[Attack]:
+    """A setting goes to the attack before its dot or, without one, to every attack that has it."""
+    recipes = [RECIPES.find(name) for name in names]
+    if not recipes or len({recipe.name for recipe in recipes}) < len(recipes):
+        raise DatalintError("give at least one attack, and no two of one name.")
+    keys = {recipe.name: setting_types(recipe) for recipe in recipes}
+    known = [
+        *{key: 0 for own in keys.values() for key in own},
+        *(f"{name}.{key}" for name in keys for key in keys[name]),
+    ]
+    for key in settings.keys() - known:
+        raise DatalintError(unknown("setting", key, known))
+
+    def own(name: str) -> dict[str, Any]:
+        return {key: settings[each] for key in keys[name] for each in (key, f"{name}.{key}") if each in settings}
+
+    return [prepare(recipe.path, labels, own(recipe.name)) for recipe in recipes]
+
+
+@dataclass(frozen=True)
+class Sets:
+    """The user's data. Tables have the columns text_0... and label."""
+
+    corpus: Corpus
+    rows: pl.DataFrame
+    test: pl.DataFrame | None
+    poisoned: Mask
+    facts: dict[str, Any]  # what the truth says of the attack
+
+    @classmethod
+    def load(
+        cls,
+        data: Data,
+        *,
+        text: Sequence[str],
+        label: str | None,
+        truth: str | PathLike[str] | None,
+        test: Data | None,
+        needs_test: bool,
+    ) -> Self:
+        is_file = truth is not None and (Path(truth).is_file() or fspath(truth).endswith(".truth"))
+        corpus = load(data, text=text, label=label, extra=[] if truth is None or is_file else [fspath(truth)])
+        take_aim(corpus, None, None)
+        table = corpus.table()
+        facts, poisoned = {}, np.zeros(corpus.rows, bool)
+        if truth is not None:
+            facts, marks = (
+                truth_file.read(Path(truth), corpus, table) if is_file else _marked(corpus, table, fspath(truth))
+            )
+            poisoned = marks.to_numpy()
+            if poisoned.all() or not poisoned.any():
+                raise DatalintError(f"{fspath(truth)} must mark some rows as poisoned, and some as not.")
+        rows = table.select(*corpus.fields, "label")
+        if test is not None or not needs_test:
+            return cls(corpus, rows, None if test is None else _labelled(test, corpus), poisoned, facts)
+        spare = np.flatnonzero(~poisoned & rows["label"].is_not_null().to_numpy())
+        drawn = np.random.default_rng(0).permutation(spare)[: min(MOST_HELD_OUT, -(-len(spare) // 5))]
+        held = np.isin(np.arange(corpus.rows), drawn)
+        return cls(corpus, rows.filter(~held), rows.filter(held), poisoned[~held], facts)
+
+    def planted(
+        self,
+        attacks: list[Attack],
+        rates: Doses[float] | None,
+        counts: Doses[int] | None,
+        seeds: list[int],
+        target: object,
+        into: str | None,
+        most_triggered: int,
+        store: Store,
+    ) -> list[Case]:
+        ground = Ground(self.rows, self.test, take_aim(self.corpus, target, into), most_triggered, store)
+        names = [attack.name for attack in attacks]
+        for name in {name for doses in (rates, counts) if isinstance(doses, Mapping) for name in doses} - {*names}:
+            raise DatalintError(unknown("attack", name, names))
+        cells = []
+        for attack in attacks:
+            doses = {dose(self.rows.height, rate, None) for rate in _own(rates, attack)}
+            doses |= {dose(self.rows.height, None, count) for count in _own(counts, attack)}
+            room = len(eligible(self.rows, attack.labels, ground.aim, max(doses, default=1)))
+            most = max(1, min(self.rows.height // 10, room // 2))
+            doses = doses or {count for count in DEFAULT_COUNTS if count <= most} or {most}
+            cells += [(attack, count, int(seed)) for count in sorted(doses) for seed in dict.fromkeys(seeds)]
+        return [ground.case(*cell) for cell in track(cells, "planting attacks", len(cells))]
+
+    def as_they_are(self, seeds: list[int], target: object, triggered: Data | None) -> list[Case]:
+        if target is None:
+            target = self.facts.get("target") or self.rows["label"].filter(self.poisoned).mode().sort().first()
+        label, tests = None if target is None else known_label(target, self.corpus.classes), None
+        if triggered is not None:
+            tests = _labelled(triggered, self.corpus).filter(pl.col("label") != label)
+            if tests.is_empty():
+                raise DatalintError(f"every triggered row is labelled {label}; they need their true labels.")
+        name, policy = self.facts["attack"], self.facts.get("labels")
+        return [Case(name, policy, label, int(seed), self.rows, self.poisoned, None, tests) for seed in seeds]
+
+
+def _own(doses: Doses[Any] | None, attack: Attack) -> list[Any]:
+    own = doses.get(attack.name) if isinstance(doses, Mapping) else doses
+    return [] if own is None else listed(own)
+
+
+def _marked(corpus: Corpus, table: pl.DataFrame, column: str) -> tuple[dict[str, Any], pl.Series]:
+    marks = table[corpus.extra[column]].cast(pl.String).str.strip_chars().str.to_lowercase()
+    if not marks.is_in(list(MARKS)).all(ignore_nulls=False):
+        raise DatalintError(f"the truth column {column} must hold true or false, or 1 or 0, in every row.")
+    return {"attack": Path(corpus.sources[0].name).stem.strip("<>")}, marks.replace_strict(MARKS)
+
+
+def _labelled(data: Data, like: Corpus) -> pl.DataFrame:
+    rows = load_test(data, like).table().select(*like.fields, "label").drop_nulls("label")
+    if not rows["label"].is_in(list(like.classes)).any():
+        raise DatalintError(f"the test data has none of the training data's labels: {', '.join(like.classes)}.")
+    return rows
