@@ -7,7 +7,7 @@ from typing import overload
 
 import polars as pl
 
-from datalint.audit.outputs import destinations, vet
+from datalint.audit.outputs import vet_cleaned
 from datalint.audit.recheck import recheck
 from datalint.audit.run import LOCATION, Audit
 from datalint.corpus import rebuild, write
@@ -88,9 +88,8 @@ class Report:
         """
         plan = self._audit.plan
         if out is None:
-            return rebuild(plan.corpus, drop=self.removed.select("file", "row"))
-        vet(destinations(plan, Path(out)), plan.inputs)
-        return write(plan.corpus, Path(out), drop=self.removed.select("file", "row"))
+            return rebuild(plan.corpus, drop=self.removed)
+        return write(plan.corpus, vet_cleaned(plan, out), drop=self.removed)
 
     def __bool__(self) -> bool:
         raise TypeError("a Report is neither true nor false; use report.passed")

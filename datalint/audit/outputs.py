@@ -1,6 +1,7 @@
 """The files that a check writes. A bad path is refused before the rules run, not after."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,48 +12,60 @@ from datalint.audit.plan import Plan
 from datalint.audit.recheck import recheck
 from datalint.audit.run import Audit, run
 from datalint.corpus import atomic, write
+from datalint.corpus.writing import _targets
 from datalint.errors import DatalintError
 
 VERSION = 1
 
 
-def run_and_write(plan: Plan, *, rows: Path | None, scores: Path | None, out: Path | None) -> tuple[Audit, list[Path]]:
+def run_and_write(plan: Plan, *, rows: Path | None, scores: Path | None, out: str | None) -> tuple[Audit, list[Path]]:
     """Run the plan, and write the tables and the cleaned copy that have a path. Returns the cleaned files too."""
+    rows, scores = (path and path.expanduser() for path in (rows, scores))
     tables = [path for path in (rows, scores) if path]
     for path in tables:
         if path.suffix.lower() != ".parquet":
             raise DatalintError(f"{path}: --rows and --scores write Parquet, so the name must end in .parquet")
-    vet([*tables, *(destinations(plan, out) if out else [])], plan.inputs)
 
-    audit = recheck(run(plan)) if out else run(plan)
+    if out is None:
+        vet(tables, plan.inputs)
+        audit, written = run(plan), []
+    else:
+        cleaned = vet_cleaned(plan, out, tables)
+        audit = recheck(run(plan))
+        written = write(plan.corpus, cleaned, drop=audit.condemned)
     if rows:
         _write_table(audit.rows, rows)
     if scores:
         _write_table(audit.scores, scores)
         if not audit.scored:
             audit = replace(audit, notes=(*audit.notes, f"{scores} is empty: no rule that ran scores every row"))
-    return audit, write(plan.corpus, out, drop=audit.condemned.select("file", "row")) if out else []
+    return audit, written
+
+
+def vet_cleaned(plan: Plan, out: str | os.PathLike[str], others: Sequence[Path] = ()) -> Path:
+    """Vet every file of a cleaned copy, and return the path to give to `write`."""
+    path, [first, *more] = Path(out).expanduser(), plan.corpus.sources
+    if os.fspath(out).endswith(("/", os.sep)) and first.path and not more and not plan.corpus.folders:
+        path /= first.path.name
+    vet([*_targets(plan.corpus, path).values(), *others], plan.inputs)
+    return path
 
 
 def vet(outputs: Sequence[Path], inputs: Iterable[Path]) -> None:
     """Each output must be a file that can be written, and neither an input nor another output."""
     read = {_identity(path) for path in inputs}
-    places = [path.resolve() for path in outputs]
-    for index, (path, place) in enumerate(zip(outputs, places, strict=True)):
+    places = Counter(path.resolve() for path in outputs)
+    for path in outputs:
+        place = path.resolve()
         if _identity(path) in read:
             raise DatalintError(f"{path} is an input and will not be overwritten; choose another output")
-        if any(place.is_relative_to(other) or other.is_relative_to(place) for other in places[:index]):
+        if places[place] > 1 or any(parent in places for parent in place.parents):
             raise DatalintError(f"{path} clashes with another output; give each its own name")
         if path.exists() and not path.is_file():
             raise DatalintError(f"{path} is not a regular file; name a file to write")
         folder = next(parent for parent in place.parents if parent.exists())
         if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
             raise DatalintError(f"cannot write {path}: {folder} is not a writable folder")
-
-
-def destinations(plan: Plan, out: Path) -> list[Path]:
-    sources = plan.corpus.sources
-    return [out] if len(sources) == 1 else [out / Path(source.name).name for source in sources]
 
 
 def _write_table(table: pl.DataFrame, path: Path) -> None:

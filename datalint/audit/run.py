@@ -13,6 +13,7 @@ from datalint.corpus import Corpus
 from datalint.detectors.base import Detection, Finding, Resources
 from datalint.errors import DatalintError
 
+MOST_NAMED = 5
 LOCATION = pl.Schema({"file": pl.String(), "row": pl.Int64(), "line": pl.Int64()})
 ROWS = pl.Schema({**LOCATION, "rule": pl.String(), "severity": pl.String(), "finding": pl.Int64()})
 SCORES = pl.Schema({"file": pl.String(), "row": pl.Int64(), "rule": pl.String(), "score": pl.Float64()})
@@ -58,6 +59,9 @@ def run(plan: Plan) -> Audit:
     notes += [
         f"--{name} had no effect: no rule that ran uses it" for name in chosen(plan.resources) if name not in read
     ]
+    if skipped := plan.corpus.skipped:
+        more = f" and {len(skipped) - MOST_NAMED:,} more" if len(skipped) > MOST_NAMED else ""
+        notes.append(f"not read, as their names are not those of data: {', '.join(skipped[:MOST_NAMED])}{more}")
     scored = {name: detection.scores for name, detection in detections.items() if detection.scores is not None}
     return Audit(plan, sorted(findings, key=_rank), scored, tuple(notes))
 

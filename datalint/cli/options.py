@@ -19,7 +19,9 @@ Select = Annotated[
 ]
 Deep = Annotated[bool, Option("--deep", help="Also run the model-based rules.")]
 Format = Annotated[Literal["text", "json"], Option("--format", help="What to print.")]
-Out = Annotated[Path, Option("--out", "-o", metavar="OUT", help="The file to write; a folder, for several inputs.")]
+OUT = Option("--out", "-o", metavar="OUT", help="The file to write; a folder, for several inputs.")
+Out = Annotated[Path, OUT]
+OutAsTyped = Annotated[str, OUT]  # keeps a final slash
 Rows = Annotated[Path | None, Option("--rows", metavar="FILE.parquet", help="Write the rows of every finding.")]
 Scores = Annotated[
     Path | None, Option("--scores", metavar="FILE.parquet", help="Write each rule's score for each row.")

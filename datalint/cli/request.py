@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
 from inspect import Parameter, Signature, signature
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from datalint.cli import options
@@ -31,7 +30,7 @@ class Request:
     model: options.Model = None
     clean: options.Clean = None
 
-    def serve(self, out: Path | None = None) -> "Audit":
+    def serve(self, out: str | None = None) -> "Audit":
         """Check the data, write what was asked for, and print the report."""
         from datalint.audit.outputs import run_and_write
         from datalint.audit.plan import prepare

@@ -24,6 +24,7 @@ def as_json(audit: Audit, written: Sequence[Path] = ()) -> str:
             {"file": each.name, "rows": each.rows, "text": each.text, "label": each.label, "unscanned": each.unread}
             for each in corpus.sources
         ],
+        "skipped": corpus.skipped,
         "rules": [rule.name for rule in audit.plan.rules],
         "findings": describe(audit),
         "notes": audit.notes,

@@ -43,7 +43,7 @@ def _sources(corpus: Corpus) -> Iterator[str]:
     layouts: dict[tuple[str, str], list[Source]] = {}
     for source in corpus.sources:
         columns = f"text = {' + '.join(source.text)}, " + (f"label = {source.label}" if source.label else "no label")
-        layouts.setdefault((columns, ", ".join(source.unread)), []).append(source)
+        layouts.setdefault((columns if source.text else "empty", ", ".join(source.unread)), []).append(source)
     classes = f" ({_count(len(corpus.classes), 'class', 'classes')})" if corpus.classes else ""
     alone = len(corpus.sources) == 1
     for (columns, unread), sources in layouts.items():

@@ -31,6 +31,7 @@ def test_json_report_and_tables(cli, train, rule):
         "flagged": 2,
         "classes": {"bad": 2, "good": 4},
         "sources": [{"file": train, "rows": 6, "text": ["text"], "label": "label", "unscanned": []}],
+        "skipped": [],
         "rules": ["search"],
         "notes": [],
     }
@@ -121,6 +122,7 @@ def test_misuse_is_exit_2_with_the_cause(cli, train, arguments, message):
     ("arguments", "message"),
     [
         ("-o train.csv", "is an input"),
+        ("-o .", "is an input"),
         ("-o soft.csv", "is an input"),
         ("-o hard.csv", "is an input"),
         ("-o kept.csv --rows link.parquet", "is an input"),
@@ -143,6 +145,22 @@ def test_a_bad_output_is_refused_before_any_rule_runs(cli, train, rule, argument
     assert done.status == 2
     assert message in done.err
     assert Path(train).read_text() == before
+
+
+def test_a_final_slash_names_a_folder(cli, train, rule):
+    assert cli("clean", train, "-o", "kept/", "--select", rule("qz")).status == 0
+    assert pl.read_csv("kept/train.csv").height == 4
+
+
+def test_shards_of_one_name_are_cleaned_and_skipped_files_named(cli, train, rule):
+    for folder in ("set/a", "set/b"):
+        Path(folder).mkdir(parents=True)
+        Path(folder, train).write_text(Path(train).read_text())
+    Path("set/README.md").write_text("About this set.")
+    report = json.loads(cli("clean", "set", "-o", "kept", "--select", rule("qz"), "--format", "json").out)
+    assert report["written"] == ["kept/a/train.csv", "kept/b/train.csv"]
+    assert report["skipped"] == ["set/README.md"]
+    assert "set/README.md" in report["notes"][0]
 
 
 def test_rules_lists_and_explains(cli):
