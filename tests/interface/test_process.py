@@ -49,13 +49,11 @@ def test_a_full_disk_is_exit_2(train):
 def test_ctrl_c_is_exit_2(train):
     os.mkfifo("slow.toml")
     command = [*DATALINT, "check", train, "--select", "slow.toml"]
-    with (
-        subprocess.Popen(
-            command, stderr=subprocess.PIPE, text=True, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-        ) as child,
-        Path("slow.toml").open("w"),  # returns once the child is waiting to read it
-    ):
-        child.send_signal(signal.SIGINT)
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    ) as child:
+        with Path("slow.toml").open("w"):  # returns once the child has opened it
+            child.send_signal(signal.SIGINT)
         assert child.communicate(timeout=60)[1] == "datalint: interrupted\n"
     assert child.returncode == 2
 
