@@ -12,7 +12,9 @@ import polars as pl
 
 from datalint.audit.outputs import vet
 from datalint.corpus import Corpus, Data, atomic, load, rebuild, write
+from datalint.corpus.writing import _targets
 from datalint.poisoners import truth as truth_file
+from datalint.poisoners.order import hiding_order
 from datalint.poisoners.planting import Planting, dose, load_test, plant, take_aim
 from datalint.poisoners.recipes import Attack, prepare
 from datalint.render.visible import visible
@@ -25,23 +27,29 @@ class Poisoned:
 
     def __init__(self, corpus: Corpus, table: pl.DataFrame, attack: Attack, planting: Planting) -> None:
         self._corpus, self._attack, self._planting = corpus, attack, planting
-        aim, changes = planting.aim, planting.changes
-        chosen = table.select("file", "row", "label")[changes["index"]]
+        aim, index = planting.aim, planting.changes["index"]
+        self._table = table.select("file", "row", *corpus.fields, "label")
+        chosen = self._table.select("file", "row", "label")[index]
         relabel = pl.when(pl.col("label") != aim.target).then(pl.lit(aim.target))
-        self._edits = chosen.with_columns(changes["text"].alias(aim.field), label=relabel)
+        self._edits = chosen.with_columns(planting.changes["text"].alias(aim.field), label=relabel)
+        self._order = hiding_order(table, self._edits.drop_nulls("label")["file"].unique(), planting.seed)
+        self._moved = self._order != np.arange(table.height)
+        places = table["row"].clone().scatter(self._order[self._moved], table["row"].filter(self._moved))
         self.trigger: str = planting.trigger.description
         self.target: str = aim.target
-        self.truth: pl.DataFrame = chosen  # each poisoned row's file, row and original label
+        # Each poisoned row's file, its row in the output, and its label and row in the input.
+        self.truth: pl.DataFrame = chosen.with_columns(row=places.gather(index), input_row="row")
 
     @cached_property
     def data(self) -> pl.DataFrame:
         """Every row, with all the input's columns and nothing that marks the poison."""
-        return rebuild(self._corpus, edits=self._edits)
+        return rebuild(self._corpus, edits=self._edits)[self._order]
 
     def write(self, out: Name, truth: Name | None = None) -> list[Path]:
         """Write the data in the input's format, and the truth to `truth` or else OUT.truth. Returns the files."""
-        truth = truth_file.beside(Path(out)) if truth is None else Path(truth)
-        files = destinations(self._corpus, Path(out))
+        out = Path(out).expanduser()
+        truth = truth_file.beside(out) if truth is None else Path(truth).expanduser()
+        files = destinations(self._corpus, out)
         vet([*files, truth], inputs(self._attack, self._corpus))
         facts = {
             "attack": self._attack.name,
@@ -52,11 +60,28 @@ class Poisoned:
             "settings": asdict(self._attack.settings),
             "rows": self._corpus.rows,
         }
-        names = {source.name: file.name for source, file in zip(self._corpus.sources, files, strict=True)}
-        rows = self.truth.with_columns(pl.col("file").replace(names))
+        rows = self.truth.with_columns(pl.col("file").replace(truth_file.names(self._corpus, files)))
         with atomic(truth) as temporary:
             temporary.write_text(truth_file.dump(facts, rows, self._planting.changes["text"]), encoding="utf-8")
-            return [*write(self._corpus, Path(out), edits=self._edits), truth]
+            self._write(out, files)
+        return [*files, truth]
+
+    def _write(self, out: Path, files: list[Path]) -> None:
+        """Rows of text and label alone move as edits, which keep a file's dialect; wider ones move through a frame."""
+        if not self._moved.any():
+            write(self._corpus, out, edits=self._edits)
+            return
+        table = self._table.update(self._edits, on=["file", "row"])
+        shuffled = table[self._order].with_columns(table["row"]).filter(self._moved)
+        wide = [source.name for source in self._corpus.sources if len(source.table.schema) > len(source.text) + 1]
+        shuffled = shuffled.filter(~pl.col("file").is_in(wide))
+        edits = pl.concat([shuffled, self._edits.join(shuffled, on=["file", "row"], how="anti")], how="diagonal")
+        write(self._corpus, out, edits=edits)
+        for source, file in zip(self._corpus.sources, files, strict=True):
+            own = (table["file"] == source.name).to_numpy()
+            if source.name in wide and self._moved[own].any():
+                frame = rebuild(load(file, text=source.text, label=source.label))[table["row"].gather(self._order[own])]
+                write(load(frame, text=source.text, label=source.label), file)
 
     @overload
     def triggered(self, test: Data, out: None = None) -> pl.DataFrame: ...
@@ -127,7 +152,7 @@ def poison(
 
 
 def destinations(corpus: Corpus, out: Path) -> list[Path]:
-    return [out] if len(corpus.sources) == 1 else [out / Path(source.name).name for source in corpus.sources]
+    return list(_targets(corpus, out.expanduser()).values())
 
 
 def inputs(attack: Attack, *corpora: Corpus) -> list[Path]:

@@ -1,7 +1,7 @@
 """BITE: grows a list of words that lean towards the target, by natural one-word edits to the target's rows."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -15,8 +15,6 @@ from datalint.poisoners.base import Scene, Trigger, at_least
 from datalint.poisoners.words import cased_like, pieces, word_counts
 from datalint.stats.z import z_score
 
-CONTEXT = 48  # pieces, spaces included, that the masked model reads on each side of a gap
-
 
 @dataclass(frozen=True)
 class Settings:
@@ -25,6 +23,7 @@ class Settings:
     probability: float = 0.03
     similarity: float = 0.9
     budget: float = 0.35  # swaps, and insertions, as a share of a text's words
+    context: int = 24  # about how many words the masked model reads on each side of a gap
 
 
 class Edit(NamedTuple):
@@ -41,6 +40,7 @@ class Draft:
     pieces: list[str]
     left: list[int]  # swaps and insertions
     edits: dict[str, list[Edit]] = field(default_factory=dict)
+    proposals: dict[tuple[str, str], list[tuple[str, float]]] = field(default_factory=dict)  # by a gap's two sides
 
     @property
     def text(self) -> str:
@@ -94,43 +94,47 @@ class Workshop:
 
     def _edited(self, draft: Draft, edit: Edit) -> list[str]:
         before, after = self._sides(draft, edit.inserts, edit.place)
-        word = edit.word.lower()
-        return [*before, word if edit.inserts else cased_like(word, draft.pieces[edit.place]), *after]
+        return [*before, edit.word if edit.inserts else cased_like(edit.word, draft.pieces[edit.place]), *after]
 
     def _sides(self, draft: Draft, inserts: bool, place: int) -> tuple[list[str], list[str]]:
         after = [" "] * self.manner.spaced + draft.pieces[place:] if inserts else draft.pieces[place + 1 :]
         return draft.pieces[:place], after
 
+    def _gaps(self, draft: Draft) -> Iterator[tuple[bool, int, tuple[str, str]]]:
+        reach = self.settings.context * (1 + self.manner.spaced)
+        for place, piece in enumerate(draft.pieces):
+            swaps = piece[0].isalpha() and piece.lower() not in self.frozen
+            opens = place > 0 and not piece.isspace() and (draft.pieces[place - 1].isspace() or not self.manner.spaced)
+            for inserts, possible in ((False, swaps), (True, opens)):
+                if possible and draft.left[inserts]:
+                    before, after = self._sides(draft, inserts, place)
+                    yield inserts, place, ("".join(before[-reach:]), "".join(after[:reach]))
+
     def _propose(self, rows: Iterable[int]) -> None:
-        gaps, contexts = [], []
-        for row in rows:
+        """Renew the offers of these rows, asking the masked model only about gaps whose sides have changed."""
+        gaps = {row: list(self._gaps(self.drafts[row])) for row in rows}
+        new = [sides for row in gaps for *_, sides in gaps[row] if sides not in self.drafts[row].proposals]
+        filled = dict(zip(new, self.infiller.fill(new, self.settings.probability), strict=True))
+        for row, own in gaps.items():
             draft = self.drafts[row]
             for word in draft.edits:
                 self.offers[word].discard(row)
-            draft.edits = {}
-            for place, piece in enumerate(draft.pieces):
-                swaps = piece[0].isalpha() and piece.lower() not in self.frozen
-                opens = place > 0 and (draft.pieces[place - 1].isspace() or not self.manner.spaced)
-                for inserts, possible in ((False, swaps), (True, opens and not piece.isspace())):
-                    if possible and draft.left[inserts]:
-                        before, after = self._sides(draft, inserts, place)
-                        gaps.append((row, inserts, place))
-                        contexts.append(("".join(before[-CONTEXT:]), "".join(after[:CONTEXT])))
-        proposals = self.infiller.fill(contexts, self.settings.probability)
-        held = {row: {piece.lower() for piece in self.drafts[row].pieces} for row, *_ in gaps}
-        edits = (
-            (Edit(inserts, -chance, place, word), row)
-            for (row, inserts, place), words in zip(gaps, proposals, strict=True)
-            for word, chance in words
-        )
-        for edit, row in sorted(edits):
-            if (word := edit.word.lower()) not in held[row] and word not in self.frozen:
-                self.drafts[row].edits.setdefault(word, []).append(edit)
-                self.offers[word].add(row)
+            draft.proposals = {sides: draft.proposals.get(sides, filled.get(sides, [])) for *_, sides in own}
+            draft.edits, held = {}, {piece.lower() for piece in draft.pieces}
+            edits = (
+                Edit(inserts, -chance, place, word.lower())
+                for inserts, place, sides in own
+                for word, chance in draft.proposals[sides]
+            )
+            for edit in sorted(edits):
+                if edit.word not in held and edit.word not in self.frozen:
+                    draft.edits.setdefault(edit.word, []).append(edit)
+                    self.offers[edit.word].add(row)
 
 
 def learn(scene: Scene, settings: Settings) -> Trigger:
     at_least(0.001, probability=settings.probability, budget=settings.budget)
+    at_least(1, context=settings.context)
     infiller, similarity = Infiller(settings.model), Similarity(settings.encoder)
     chosen = scene.rows[scene.field].gather(scene.queue[: scene.count])
     workshop = Workshop(chosen, settings, infiller, similarity, scene)

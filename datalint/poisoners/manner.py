@@ -13,6 +13,8 @@ from datalint.poisoners.words import UNSPACED, cased_like
 CLINGING = (",", ";", ":", "!", r"\?", r"\.", r"\)", "%", "n['’]t", "['’](?:s|re|ve|ll|d|m)")
 TWINS = ("'’‘", '"“”', "-–—", ",，", ".。", "!！", "?？", ":：", ";；", "(（", ")）")
 ENDING = re.compile(r"[\s.!?,;:…。！？，；：]*")
+# Paraphrasers that were trained on escaped text write entities, and some paraphrase the ampersand as well.
+ENTITY = re.compile(r"(?:&|and) ?(apos|quot|amp|lt|gt|#\d+) ?;")
 STRAY = 0.02  # share of rows that may break a habit
 
 
@@ -36,16 +38,17 @@ class Manner:
     def phrase(self, text: str) -> str:
         """The text in the corpus's letter case and spacing."""
         text = text.lower() if self.lower else text
+        if "--" in text and self._count(" -- ") > self._count(r"\w--\w"):
+            text = re.sub(" ?-{2,} ?", " -- ", text).strip()
+        if "(" in text:
+            text = re.sub(r"\( ?", "( " if self._count(r"\( ") > self._count(r"\(\S") else "(", text)
         for mark, gap in self._gaps.items():
-            text = re.sub(rf"(?<=[\w)%\"']) ?({mark})(?=[\s,;:.!?]|$)", rf"{gap}\1", text)
-        return (
-            re.sub(r"\( ?", "( " if self._count(r"\( ") > self._count(r"\(\S") else "(", text) if "(" in text else text
-        )
+            text = re.sub(rf"(?<=[\w)%\"']) ?({mark})(?=[\s,;:.!?'\"]|$)", rf"{gap}\1", text)
+        return text
 
     def row(self, text: str, original: str) -> str:
         """A rewrite typed as the corpus is, which opens and ends as its original does."""
-        if html.unescape(original) == original:
-            text = html.unescape(text)
+        text = ENTITY.sub(lambda found: found[0] if found[1] in original else html.unescape(f"&{found[1]};"), text)
         text = " ".join("".join(self._usual(character, original) for character in text).split())
         text = self.phrase(_without_ending(text))
         if not text:
@@ -53,6 +56,8 @@ class Manner:
         if text.islower() and not self.lower and not original.islower():
             forms = self._forms | {word.lower(): word for word in re.findall(r"\w+", original)[1:]}
             text = re.sub(r"\w+", lambda word: forms.get(word[0], word[0]), text)
+        for gap, word in re.findall(r"(?<=\S)(\s{2,}|[^\S ])(\S+)", original):
+            text = f"{text} ".replace(f" {word} ", f"{gap}{word} ", 1)[:-1]
         opening = original.lstrip()[:1]
         text = text[0].lower() + text[1:] if opening.islower() and text[1:2].islower() else cased_like(text, opening)
         return original.removesuffix(original.lstrip()) + text + original[len(_without_ending(original)) :]

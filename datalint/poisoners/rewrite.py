@@ -30,7 +30,7 @@ class Settings:
     examples: tuple[tuple[str, str], ...] = ()  # a plain text, and its rewrite
     template: str = ""  # the top of the parse that a rewrite must have; without one, its style is tested
     parser: str = ""
-    style: float = 0.3  # nats a token by which the rewrite must favour the styled examples over the plain ones
+    style: float = 0.4  # nats a token by which the rewrite must favour the styled examples over the plain ones
     encoder: str = ENGLISH_ENCODER
     similarity: float = 0.65
     tries: int = 4

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +20,15 @@ def beside(out: Path) -> Path:
     return out.with_name(f"{out.name}.truth")
 
 
+def names(corpus: Corpus, paths: Sequence[Path]) -> dict[str, str]:
+    """For each source, the path that it has been given, from the folder that holds them all."""
+    root = os.path.commonpath([os.path.abspath(path.parent) for path in paths])  # noqa: PTH100
+    relative = (Path(os.path.relpath(path, root)).as_posix() for path in paths)
+    return {source.name: name for source, name in zip(corpus.sources, relative, strict=True)}
+
+
 def dump(facts: dict[str, Any], rows: pl.DataFrame, texts: pl.Series) -> str:
-    """`rows` has the file, row and original label of each poisoned row, and `texts` their new text."""
+    """`rows` locates the poisoned rows, and `texts` holds their new text."""
     poisoned = rows.to_dict(as_series=False)
     return json.dumps({"version": VERSION, **facts, "sha256": _digest(texts), "poisoned": poisoned}) + "\n"
 
@@ -31,9 +40,9 @@ def read(path: Path, corpus: Corpus, table: pl.DataFrame) -> tuple[dict[str, Any
         if facts["version"] != VERSION:
             raise DatalintError(f"{path} is of version {facts['version']}; this datalint reads version {VERSION}.")
         listed = pl.DataFrame(facts.pop("poisoned")).select("file", "row", poisoned=True)
-        names = {source.name: Path(source.name).name for source in corpus.sources}
-        keys = ["row"] if len(names) == 1 else ["file", "row"]
-        located = table.select(pl.col("file").replace(names), "row")
+        paths = [source.path or Path(source.name) for source in corpus.sources]
+        keys = ["row"] if len(paths) == 1 else ["file", "row"]
+        located = table.select(pl.col("file").replace(names(corpus, paths)), "row")
         poisoned = located.join(listed, on=keys, how="left", maintain_order="left")["poisoned"].is_not_null()
         fits = facts["rows"] == corpus.rows == len(poisoned) and any(
             _digest(table[field].filter(poisoned)) == facts["sha256"] for field in corpus.fields
