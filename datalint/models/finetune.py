@@ -53,7 +53,7 @@ def finetune(
         optimizer = torch.optim.AdamW(model.parameters(), lr=training.rate, fused=True)
         schedule = transformers.get_linear_schedule_with_warmup(optimizer, int(WARM_UP * len(batches)), len(batches))
         bf16 = training.bf16 and has_bf16()
-        for rows in track(batches, "fine-tuning", training.epochs * len(texts), len):
+        for rows in track(batches, "Fine-tuning", training.epochs * len(texts), len):
             with torch.autocast(model.device.type, torch.bfloat16, enabled=bf16):
                 loss = model(**classifier.inputs(encoded, rows), labels=targets[rows]).loss
             loss.backward()

@@ -45,7 +45,7 @@ class Network:
             pooled: Tensor = torch.stack([pool(layer, inputs["attention_mask"], pooling) for layer in hidden], dim=1)
             return pooled
 
-        return self.apply(texts, read, "encoding")
+        return self.apply(texts, read, "Encoding")
 
     def apply(self, texts: Texts, read: Callable[[dict[str, "Tensor"]], "Tensor"], doing: str) -> Floats:
         """What `read` makes of each batch of model inputs, put back in the order of the texts."""
@@ -90,7 +90,7 @@ class Classifier(Network):
     def logits(self, texts: Texts) -> Floats:
         if not len(texts):
             return np.empty((0, self.model.config.num_labels), np.float32)
-        return self.apply(texts, lambda inputs: self.model(**inputs).logits, "classifying")
+        return self.apply(texts, lambda inputs: self.model(**inputs).logits, "Classifying")
 
     def predict(self, texts: Texts) -> NDArray[np.intp]:
         classes: NDArray[np.intp] = self.logits(texts).argmax(axis=1)
