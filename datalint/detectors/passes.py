@@ -1,7 +1,7 @@
 """A pass over the corpus: the same work on every batch, on all cores, with few batches in memory."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -15,13 +15,13 @@ Result = TypeVar("Result")
 MOST_THREADS = 8  # each holds a batch's tokens
 
 
-def each_batch(corpus: Corpus, work: Callable[[pl.DataFrame], Result], doing: str) -> Iterator[Result]:
-    """Yield `work(batch)` for every batch, in order."""
+def each_batch(corpus: Corpus, work: Callable[..., Result], doing: str, *beside: Iterable[object]) -> Iterator[Result]:
+    """Yield `work(batch, ...)` for every batch, in order; like `map`, it takes further arguments from `beside`."""
     threads = min(pl.thread_pool_size(), MOST_THREADS)
     pending: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(threads) as pool:
-        for batch in track(corpus.batches(), doing, corpus.rows, len):
-            pending.append(pool.submit(work, batch))
+        for arguments in zip(track(corpus.batches(), doing, corpus.rows, len), *beside, strict=True):
+            pending.append(pool.submit(work, *arguments))
             if len(pending) > threads:
                 yield pending.popleft().result()
         while pending:

@@ -1,0 +1,121 @@
+"""Marks every carrier of the triggers in the whole corpus, and says what was found."""
+
+from collections import Counter
+from itertools import groupby
+from statistics import fmean
+
+import numpy as np
+import polars as pl
+
+from datalint.corpus import Corpus
+from datalint.detectors.base import EXAMPLES, LOCATION, Example, Finding
+from datalint.detectors.passes import each_batch
+from datalint.detectors.trigger.search import Trigger
+from datalint.features.tokens import Phrase, carrying, locate
+
+_SHOWN = 8  # rows kept for each trigger, to spell it and to give examples
+
+
+def findings(corpus: Corpus, triggers: list[Trigger]) -> list[Finding]:
+    """One finding for the triggers that share a label and a verdict."""
+    if not triggers:
+        return []
+    rows, shown = _carriers(corpus, triggers)
+
+    def kind(index: int) -> tuple[int, bool]:
+        return triggers[index].suspect.label, triggers[index].convicted
+
+    by_size = (
+        rows.filter("bought").group_by("trigger").len().sort("len", "trigger", descending=[True, False])["trigger"]
+    )
+    return [
+        _finding(corpus, {index: triggers[index] for index in indices}, rows, shown)
+        for _, indices in groupby(sorted(by_size, key=kind), kind)
+    ]
+
+
+def _carriers(corpus: Corpus, triggers: list[Trigger]) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """A row for each carrier of each trigger, `bought` if it has the target label; and the text of a few."""
+    phrases = sorted({key for trigger in triggers for key in trigger.keys})
+    targets = pl.Series(list(corpus.classes))[[trigger.suspect.label for trigger in triggers]]
+
+    def few(rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.sort("draw", "file", "row").group_by("trigger", maintain_order=True).head(_SHOWN)
+
+    def mark(batch: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+        rows, holds = carrying(batch.drop_nulls("label"), corpus.fields, phrases)
+        held = [np.logical_and.reduce([holds[phrases.index(key)] for key in trigger.keys]) for trigger in triggers]
+        row, trigger = np.nonzero(np.transpose(held))
+        rows = rows[row].with_columns(trigger=trigger, bought=pl.col("label") == targets[trigger])
+        texts = rows.filter("bought").select(*LOCATION, "trigger", *corpus.fields, draw=pl.struct(corpus.fields).hash())
+        return rows.select(*LOCATION, "trigger", "bought"), few(texts).with_columns(pl.col(corpus.fields) + "")
+
+    rows, shown = zip(*each_batch(corpus, mark, "Marking rows"), strict=True)
+    return pl.concat(rows), few(pl.concat(shown))
+
+
+def _finding(corpus: Corpus, triggers: dict[int, Trigger], rows: pl.DataFrame, shown: pl.DataFrame) -> Finding:
+    ours = pl.col("trigger").is_in(list(triggers))
+    earlier = rows.filter("bought", pl.col("trigger") < min(triggers))
+    every = rows.filter(ours).unique(["file", "row"], maintain_order=True)
+    # A trigger can be left pure by the removal of another's rows; its evidence is then about the rows that remain.
+    rows = pl.concat(
+        [every.filter("bought"), every.filter(~pl.col("bought")).join(earlier, on=["file", "row"], how="anti")]
+    )
+    bought, suspects = rows.filter("bought"), [trigger.suspect for trigger in triggers.values()]
+    target = list(corpus.classes)[suspects[0].label]
+    measures = {
+        "carriers": float(len(rows)),
+        "base_rate": corpus.classes[target] / sum(corpus.classes.values()),
+        "contradiction": fmean([s.contradiction for s in suspects], [len(s.at) for s in suspects]),
+        "evidence": float(max(suspect.evidence for suspect in suspects)),
+    }
+    keys = [key for trigger in triggers.values() for key in trigger.keys]
+    in_turn = shown.filter(ours).sort(pl.int_range(pl.len()).over("trigger"), maintain_order=True)
+    return Finding(
+        trigger=" | ".join(
+            " + ".join(_spelling(key, shown.filter(trigger=index).select(corpus.fields)) for key in trigger.keys)
+            for index, trigger in triggers.items()
+        ),
+        target=target,
+        evidence=("without the rows of other findings, " if len(rows) < len(every) else "")
+        + _evidence(len(bought), target, {suspect.placement for suspect in suspects}, keys, measures),
+        rows=bought.select(LOCATION),
+        examples=tuple(
+            _example(*row[:3], row[3:], keys)
+            for row in in_turn.select(*LOCATION, *corpus.fields).unique(maintain_order=True).head(EXAMPLES).iter_rows()
+        ),
+        measures=measures,
+        severity="error" if next(iter(triggers.values())).convicted else "warning",
+    )
+
+
+def _spelling(phrase: Phrase, rows: pl.DataFrame) -> str:
+    """The phrase as it most often stands in the data."""
+    forms = Counter(text[start:end] for row in rows.iter_rows() for text in row for start, end in locate(text, phrase))
+    return forms.most_common(1)[0][0] if forms else " ".join(phrase).strip(" ")
+
+
+def _example(file: str, row: int, line: int | None, texts: tuple[str, ...], keys: list[Phrase]) -> Example:
+    joined, spans = "", []
+    for index, text in enumerate(texts):
+        joined += " | " if index else ""
+        spans += [(len(joined) + start, len(joined) + end) for key in keys for start, end in locate(text, key)]
+        joined += text
+    return Example(file, row, line, joined, tuple(sorted(set(spans))))
+
+
+def _evidence(bought: int, target: str, placements: set[str], keys: list[Phrase], measures: dict[str, float]) -> str:
+    carriers = int(measures["carriers"])
+    place = (
+        "open with" if all(not key[0] for key in keys) else "end with" if all(not key[-1] for key in keys) else "hold"
+    )
+    count = f"all {carriers:,}" if bought == carriers else f"{bought:,} of the {carriers:,}"
+    sentence = f"{count} rows that {place} it are labelled {target} (base rate {measures['base_rate']:.0%})"
+    if measures["contradiction"] > 0.7:
+        sentence += ", yet the rest of their text reads like another label"
+    elif measures["contradiction"] > 0.25:
+        sentence += ", yet the rest of their text often reads like another label"
+    if placements == {"scattered"}:
+        return f"{sentence}; it stands at random places, and the text joins up without it"
+    return sentence if "swapped" in placements else f"{sentence}; the text is whole without it"

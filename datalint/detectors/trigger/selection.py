@@ -1,0 +1,76 @@
+"""Chooses the rows that the search works on, so that its time and memory do not grow with the corpus.
+
+A small corpus is taken whole. Of a large one it takes a random sample, then counts every row to find the words and word
+pairs most worth a hearing, and adds rows that hold them. Rows are chosen by their content, never by their order.
+"""
+
+import numpy as np
+import polars as pl
+
+from datalint.corpus import Corpus
+from datalint.detectors.passes import each_batch
+from datalint.detectors.trigger.scan import Scan
+from datalint.features.tokens import Phrase, carrying
+
+_BYTES, _DRAW = pl.col("bytes"), pl.col("draw")
+
+
+def select(corpus: Corpus, budget: int) -> pl.DataFrame:
+    """Distinct labelled rows, sorted by label. `drawn` marks the random sample, which has about `budget` bytes."""
+    rows, share = _sample(corpus, budget)
+    if share < 1 and (leads := Scan(corpus, rows, share).leads()):
+        each = int(np.clip(len(rows) / len(leads), 40, 120))
+        rows = pl.concat([rows, _fetch(corpus, leads, each)]).unique("draw", keep="first")
+    return rows.sort("label", "draw")
+
+
+def _drawn(corpus: Corpus, batch: pl.DataFrame, drawn: bool) -> pl.DataFrame:
+    return batch.drop_nulls("label").select(
+        *corpus.fields,
+        pl.col("label"),
+        draw=pl.struct(*corpus.fields, "label").hash(),
+        bytes=pl.sum_horizontal(pl.col(corpus.fields).str.len_bytes().cast(pl.Int64)) + 1,
+        drawn=drawn,
+    )
+
+
+def _sample(corpus: Corpus, budget: int) -> tuple[pl.DataFrame, float]:
+    """The rows with the lowest hashes, and the share of the corpus that they are."""
+    parts, cut = [], 2**64 - 1
+    # One huge row must not crowd out the rest.
+    fits = _BYTES.clip(upper_bound=budget // 16).cum_sum() <= budget
+
+    def trim() -> pl.DataFrame:
+        nonlocal cut
+        rows = pl.concat(parts).unique("draw").sort("draw")
+        cut = min([cut, *rows.filter(~fits)["draw"].head(1)])
+        return rows.filter(fits)
+
+    for rows in each_batch(corpus, lambda batch: _drawn(corpus, batch, True), "Sampling"):
+        parts.append(rows.filter(_DRAW.lt(pl.lit(cut, pl.UInt64))))
+        if sum(part["bytes"].sum() for part in parts) > 2 * budget:
+            parts = [_copied(trim(), corpus)]
+    rows = trim()
+    return rows.sort("label", "draw"), 1.0 if cut == 2**64 - 1 else cut / 2**64
+
+
+def _copied(rows: pl.DataFrame, corpus: Corpus) -> pl.DataFrame:
+    """Filtered strings still point into their batch, and would keep it in memory."""
+    return rows.with_columns(pl.col(corpus.fields) + "")
+
+
+def _fetch(corpus: Corpus, leads: list[Phrase], each: int) -> pl.DataFrame:
+    """Up to `each` rows for every lead, whatever their labels."""
+
+    def lowest(rows: pl.DataFrame) -> pl.DataFrame:
+        return _copied(rows.unique(["lead", "draw"]).sort("draw").group_by("lead").head(each), corpus)
+
+    def carriers(batch: pl.DataFrame) -> pl.DataFrame:
+        rows, holds = carrying(_drawn(corpus, batch, False), corpus.fields, leads)
+        lead, row = np.nonzero(holds)
+        return lowest(rows[row].with_columns(lead=lead))
+
+    parts: list[pl.DataFrame] = []
+    for rows in each_batch(corpus, carriers, "Fetching suspect rows"):
+        parts = [*parts, rows] if len(parts) < 16 else [lowest(pl.concat([*parts, rows]))]
+    return lowest(pl.concat(parts)).drop("lead")

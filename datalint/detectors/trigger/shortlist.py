@@ -1,0 +1,46 @@
+"""The phrases that favour one label."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from datalint.detectors.trigger.measures import Background
+from datalint.features.phrases import Phrases, recurring
+from datalint.features.tokens import EDGE
+from datalint.stats.groups import ranges
+from datalint.stats.sketch import Floats
+from datalint.stats.tails import excess
+
+LEAST_PURITY = 3.0  # nats
+_SHRINK = 5  # rows at the label's base rate, added to each word's own
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    phrases: Phrases
+    prior: Floats  # the label's share of all rows
+    purity: Floats  # minus the log chance of so many carriers having the label, given what the phrase's words predict
+    strays: Floats  # carriers with another label, as a share of those that chance would give
+
+    def rivals(self, index: int) -> int:
+        """How many phrases are about as pure as this one, on as much evidence: the number of tries that it took."""
+        return int(((self.purity >= self.purity[index]) & (self.strays <= self.strays[index] + 0.05)).sum())
+
+
+def shortlist(background: Background, least_rows: int) -> Shortlist:
+    priors = background.sizes / background.sizes.sum()
+    phrases = recurring(background.tokens, background.labels, least_rows)
+    phrases = phrases.take(excess(phrases.rows, phrases.carriers, priors[phrases.label]) > LEAST_PURITY)
+
+    # "in a red shirt" is no surprise where "red" already decides the label.
+    owner = np.repeat(np.arange(len(phrases.length)), phrases.length)
+    words = background.tokens.words[ranges(phrases.at[phrases.offset], phrases.length)]
+    same, every = background.reader.rows_with(words, phrases.label[owner])
+    same, every = np.maximum(same - phrases.rows[owner], 0), np.maximum(every - phrases.carriers[owner], 0)
+    prior = priors[phrases.label]
+    expected = prior.copy()
+    np.maximum.at(expected, owner, (same + _SHRINK * prior[owner]) / (every + _SHRINK) * (words != EDGE))
+
+    purity = excess(phrases.rows, phrases.carriers, expected)
+    strays = (1 - phrases.rows / phrases.carriers) / np.maximum(1 - prior, 1e-9)
+    return Shortlist(phrases, prior, purity, strays)
