@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -64,9 +65,11 @@ class Parquet(Table):
             leaves = [group.column(place) for place in range(group.num_columns)] if group else []
             codec = leaves[0].compression.replace("UNCOMPRESSED", "NONE") if leaves else "SNAPPY"
             int96 = any(leaf.physical_type == "INT96" for leaf in leaves)
-            schema = file.schema_arrow
+            schema, tables = file.schema_arrow, map(file.read_row_group, range(file.num_row_groups))
+            if changes.dropped:
+                schema, tables = _with_stored_index(schema, tables, changes.rows)
             with pq.ParquetWriter(out, schema, compression=codec, use_deprecated_int96_timestamps=int96) as writer:
-                for table in _changed(map(file.read_row_group, range(file.num_row_groups)), changes):
+                for table in _changed(tables, changes):
                     writer.write_table(table)
 
 
@@ -122,11 +125,32 @@ class ArrowFile(Arrow):
         options = pa.ipc.IpcWriteOptions(compression=codec, unify_dictionaries=True)
         tables: Iterable[Any] = _changed(self._read(), changes)
         if changes.edits and any(map(pa.types.is_dictionary, self.arrow_schema.types)):
-            tables = [pa.concat_tables([self.arrow_schema.empty_table(), *tables])]  # a file has one dictionary
+            tables = [pa.concat_tables(parts)] if (parts := list(tables)) else []  # a file has one dictionary
         new = pa.ipc.new_stream if self._is_stream else pa.ipc.new_file
         with new(str(out), self.arrow_schema, options=options) as writer:
             for table in tables:
                 writer.write_table(table)
+
+
+def _with_stored_index(schema: Any, tables: Iterable[Any], rows: int) -> tuple[Any, Any]:
+    """pandas saves consecutive ids as a range in the metadata. Once rows go, they need a column."""
+    import pyarrow as pa
+
+    pandas = schema.pandas_metadata or {}
+    index = next(iter(pandas.get("index_columns", [])), None)
+    if not isinstance(index, dict) or (index["name"], index["start"], index["step"]) == (None, 0, 1):
+        return schema, tables
+    ids, name = range(index["start"], index["stop"], index["step"]), str(index["name"] or "__index_level_0__")
+    if len(ids) != rows or name in schema.names:
+        return schema, tables
+    types = {"pandas_type": "int64", "numpy_type": "int64", "metadata": None}
+    pandas |= {
+        "index_columns": [name],
+        "columns": [*pandas["columns"], {"name": index["name"], "field_name": name, **types}],
+    }
+    schema = schema.append(pa.field(name, pa.int64())).with_metadata(schema.metadata | {b"pandas": json.dumps(pandas)})
+    remaining = iter(ids)
+    return schema, (table.append_column(name, pa.array(islice(remaining, len(table)), pa.int64())) for table in tables)
 
 
 def _changed(tables: Iterable[Any], changes: Changes) -> Iterator[Any]:
@@ -149,7 +173,14 @@ def _changed(tables: Iterable[Any], changes: Changes) -> Iterator[Any]:
         kept = changes.kept(start, len(table))
         start += len(table)
         if kept.any():
-            yield table.filter(kept.to_arrow())
+            yield pa.table([_filtered(column, kept) for column in table.columns], schema=table.schema)
+
+
+def _filtered(column: Any, kept: pl.Series) -> Any:
+    try:
+        return column.filter(kept.to_arrow())
+    except NotImplementedError:  # PyArrow cannot filter string views, which Polars writes
+        return pl.Series(column).filter(kept).to_arrow().cast(column.type)
 
 
 def _class_names(features: str | bytes | None, column: str) -> Sequence[str] | None:

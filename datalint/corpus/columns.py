@@ -84,8 +84,13 @@ def infer(name: str, schema: Schema, sampler: Sampler, request: Request) -> Layo
     if label is None and request.label is None:
         candidates = [c for c in free if c not in text and (plain(c) in OUTCOMES or not is_metadata_name(c))]
         label = _label(name, schema, {column: profiles(True)[column] for column in candidates})
+        if label is None and (nested := [c for c in schema if plain(c) in LABELS and c not in (*free, *text, *extra)]):
+            raise DatalintError(
+                f"{name}: column {nested[0]!r} holds nested values, not one label to a row; choose another with "
+                f"--label, or none with --label ''. {_listing(schema)}"
+            )
     rest = [column for column in schema if column not in (*text, label, *extra)]
-    unread = [column for column in rest if _nests_strings(schema[column]) or plain(column) in LABELS[1:2]]
+    unread = [column for column in rest if _nests_strings(schema[column])]
     for column in set(strings).intersection(rest):
         profile = profiles(False)[column] if profiles(False)[column].filled else profiles(True)[column]
         unread += [column] * profile.prose

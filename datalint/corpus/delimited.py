@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from datalint.corpus.dialect import NO_SEPARATOR, Dialect, Shape, is_unclosed
 from datalint.corpus.records import NOWHERE, Block, Buffer, Places, TextTable, line_end
@@ -16,7 +17,7 @@ QUOTE = ord('"')
 
 @dataclass(frozen=True)
 class SplitBlock(Block):
-    """A block that breaks the rules of CSV, where Polars would merge or lose rows; so its fields come with it."""
+    """A block with its fields: a tiny one, or one that bends CSV's rules so that Polars would merge or lose rows."""
 
     fields: list[list[bytes]]
 
@@ -39,7 +40,7 @@ class Delimited(TextTable):
         while buffer.fill():
             size = len(buffer.data) if buffer.done else buffer.data.rfind(self.newline) + 1
             if size:
-                yield self._regular(buffer, size) or self._irregular(buffer, size)
+                yield (not buffer.tiny and self._regular(buffer, size)) or self._irregular(buffer, size)
 
     def _regular(self, buffer: Buffer, size: int) -> Block | None:
         """The next whole records, if all quotes are in their places and no field is missing."""
@@ -63,7 +64,8 @@ class Delimited(TextTable):
             return buffer.take(0)
         size, starts = int(ends[-1]), np.append(0, ends[:-1])
         blank = _among(data[starts], b" \t\r\n" + dialect.separator)
-        blank[blank] = [dialect.is_blank(buffer.data[a:b]) for a, b in zip(starts[blank], ends[blank], strict=True)]
+        unsure = blank & (ends - starts > 1 + (data[starts] == ord("\r")))
+        blank[unsure] = [dialect.is_blank(buffer.data[a:b]) for a, b in zip(starts[unsure], ends[unsure], strict=True)]
         widths = np.diff(separators.searchsorted(ends), prepend=0) + 1
         if (widths[~blank] != dialect.width).any() or self._has_bare_returns(buffer.data):
             return None
@@ -101,7 +103,7 @@ class Delimited(TextTable):
                         f"{self.name}, line {line}: the row ends after {len(fields)} of {dialect.width} fields"
                     )
             values = [[dialect.value(row[place]) if row[place:] else "" for row in block.fields] for place in places]
-            return pl.DataFrame(values, schema=dict.fromkeys(columns, pl.String), orient="col")
+            return pl.DataFrame([pl.Series(*column, pl.String) for column in zip(columns, values, strict=True)])
         body = _joined(block.data, block.starts, block.ends)
         if dialect.separator == NO_SEPARATOR:
             lines = pl.Series(columns[0], [body.removesuffix(self.newline)]).cast(pl.String)
@@ -157,7 +159,7 @@ def plain_text(stream: Stream, head: bytes) -> Delimited:
     return Delimited(stream, head, Shape(dialect, ["text"], 0, []), "text")
 
 
-def _among(values: "np.typing.NDArray[np.uint8]", members: bytes) -> "np.typing.NDArray[np.bool_]":
+def _among(values: NDArray[np.uint8], members: bytes) -> NDArray[np.bool_]:
     table = np.zeros(256, np.bool_)
     table[list(members)] = True
     return table[values]

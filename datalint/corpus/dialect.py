@@ -70,7 +70,7 @@ class Dialect:
         return Record(start, match.end(), fields)
 
     def _strays(self, data: bytes, quoted: Record, line: Record) -> bool:
-        """Whether quotes in a TSV only happen to pair up: they would join fields or lines that are whole as they are."""
+        """Whether quotes in a TSV pair up by chance, and would join fields or lines that are whole as they are."""
         if self.separator != b"\t" or len(line.fields) != self.width:
             return False
         lines = [text for text in data[quoted.start : quoted.end].split(self.newline) if text.strip()]
@@ -143,7 +143,7 @@ def _tab_dialect(head: bytes, start: int, dialect: Dialect) -> Dialect:
     """Many TSV files use no quoting: their lines are all whole, and their quotes are not escaped."""
     lines = [line for line in head[start:].split(dialect.newline, 2000)[:2000] if line.strip()]
     widths = [line.count(b"\t") + 1 for line in lines]
-    width = _commonest([count for count in widths if count > 1])
+    width = _commonest([len(record.fields) for record in islice(dialect.records(head, start), SAMPLE_ROWS)])
     whole = all(count == width for count in widths[len(list(takewhile(width.__ne__, widths[:MOST_TITLE_ROWS]))) :])
     quotes = [field for line in lines if b'"' in line for field in line.rstrip(b"\r").split(b"\t") if b'"' in field]
     bare = sum(not _IS_DOUBLED(field) for field in quotes) > len(quotes) / 2
@@ -155,11 +155,13 @@ def _header(rows: Sequence[list[str]], known: Collection[str]) -> int | None:
     """Which row names the columns. Those above it are titles."""
     filled = [sum(map(bool, row)) for row in rows]
     for index, row in enumerate(rows[:MOST_TITLE_ROWS]):
-        familiar = sum(len(cell) < 50 and plain(cell) in known for cell in row)
+        names = [cell if len(cell) < 50 and plain(cell) in known else "" for cell in row]
+        familiar = sum(map(bool, names))
         under_titles = all(count < filled[index] for count in filled[:index])
         is_title = filled[index] == 1 and 2 * filled.count(1) < len(rows)
         promising = familiar > 1 or (familiar and under_titles and not is_title)
-        if promising and not _is_data(row, rows[index + 1 :]):
+        below = [other for other in rows[index + 1 :] if other != row] if promising else []
+        if promising and not any(map(_blends_in, names if familiar > 1 else row, _columns(below, len(row)))):
             return index
     titles = len(list(takewhile(lambda count: count == 1, filled))) if 2 * filled.count(1) < len(rows) else 0
     if titles > MOST_TITLE_ROWS or not rows:
@@ -169,16 +171,26 @@ def _header(rows: Sequence[list[str]], known: Collection[str]) -> int | None:
         return titles
     longest = 1 if len(row) == 1 else 4
     wordy = any(len(cell.split()) > longest or len(cell) > 50 or cell.endswith((".", "!", "。")) for cell in row)
-    return None if wordy or _is_data(row, rows[titles + 1 :]) else titles
+    columns = _columns([other for other in rows[titles + 1 :] if other != row], len(row))
+    is_header = not wordy and not any(map(_blends_in, row, columns)) and any(map(_stands_out, row, columns))
+    return titles if is_header else None
 
 
-def _is_data(row: list[str], below: Sequence[list[str]]) -> bool:
-    """Whether a cell is like those under it: the same word again, or a number above numbers."""
-    for place, cell in enumerate(row):
-        column = [other[place] for other in below if len(other) > place and other != row]
-        if cell and (cell in column or (_is_number(cell) and all(_is_number(other) for other in column if other))):
-            return True
-    return False
+def _columns(rows: Sequence[list[str]], width: int) -> list[list[str]]:
+    return [[row[place] for row in rows if place < len(row) and row[place]] for place in range(width)]
+
+
+def _blends_in(cell: str, below: list[str]) -> bool:
+    return cell in below or bool(_is_number(cell) and all(map(_is_number, below)))
+
+
+def _stands_out(cell: str, below: list[str]) -> bool:
+    """Whether a cell is a word above numbers, above a few repeated values, or above much longer texts."""
+    if not (cell and below):
+        return False
+    is_one_word = " " not in cell and all(" " in other for other in below)
+    is_short = 2 * len(cell) < sorted(map(len, below))[len(below) // 2]
+    return all(map(_is_number, below)) or len(set(below)) <= len(below) / 4 or is_one_word or is_short
 
 
 def _commonest(widths: list[int]) -> int:

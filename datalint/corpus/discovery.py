@@ -50,11 +50,11 @@ def discover(data: Any, wanted: Collection[str]) -> Found:
             names = _expand(os.fspath(item), found)
         for name in names:
             with blaming(name):
-                path = Path(name).expanduser().absolute()
+                path = located(name).absolute()
                 if not path.is_file():
                     path.stat()
                     raise DatalintError(f"{name} is not a regular file; save the data to one, as it is read many times")
-                if (entry := (path.parent.resolve(), path.name)) not in seen:
+                if (entry := (path.parent.stat().st_ino, path.lstat().st_ino, path.name)) not in seen:
                     seen.add(entry)
                     found.tables.append(open_file(name, path, wanted))
     if not found.tables:
@@ -62,8 +62,12 @@ def discover(data: Any, wanted: Collection[str]) -> Found:
     return found
 
 
+def located(name: str | Path) -> Path:
+    return Path(os.path.expanduser(name))  # noqa: PTH111  pathlib raises for a file whose name starts with a tilde
+
+
 def _expand(name: str, found: Found) -> list[str]:
-    path = Path(name).expanduser()
+    path = located(name)
     if re.match(r"\w\w+://", name):
         raise DatalintError(f"{name} is a URL; download the data and pass its path")
     if name and path.is_dir():
@@ -81,7 +85,7 @@ def _expand(name: str, found: Found) -> list[str]:
 
 
 def _walk(folder: str, found: Found, above: set[Path]) -> Iterator[str]:
-    path = Path(folder).expanduser()
+    path = located(folder)
     if (real := path.resolve()) not in above:
         names = sorted((str(Path(folder) / entry.name) for entry in path.iterdir()), key=_natural)
         yield from _entries(names, found, above | {real})
@@ -89,7 +93,7 @@ def _walk(folder: str, found: Found, above: set[Path]) -> Iterator[str]:
 
 def _entries(names: list[str], found: Found, above: set[Path]) -> Iterator[str]:
     for name in names:
-        path = Path(name).expanduser()
+        path = located(name)
         bookkeeping = re.fullmatch(r"state\.json|cache-\w+\.arrow", path.name) and path.with_name(SIDECARS[0]).exists()
         is_folder = path.is_dir()
         if bookkeeping or (_NOT_DATA.fullmatch(path.name) and (not is_folder or path.name.startswith((".", "__")))):

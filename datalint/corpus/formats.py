@@ -23,6 +23,7 @@ SUFFIXES = {
     ".ipc": "arrow",
     ".txt": "text",
 }
+BINARY = ("parquet", "arrow")
 COMPRESSION_SUFFIXES = {".gz": "gzip", ".gzip": "gzip", ".zst": "zstd", ".zstd": "zstd", ".bz2": "bz2"}
 
 

@@ -37,6 +37,7 @@ _LONE_SURROGATE = r"\\u[dD][89abAB]..[^\\]"  # Polars reads it as NUL
 class JsonBlock(Block):
     flat: bytes  # the same records, one to a line
     keys: list[bytes]  # each record's keys, as written
+    tiny: bool
 
 
 class JsonRecords(TextTable):
@@ -118,8 +119,8 @@ class JsonRecords(TextTable):
         after = places[chosen] + 1
         begin = np.where(is_end[chosen], after, np.append(quotes, [0, 0])[quotes_so_far[chosen] - 2])
         keys = flat[_spread(begin, after + is_end[chosen])].tobytes().split(b"\n")[:-1]
-        block = buffer.take(size, starts, ends)
-        return JsonBlock(**vars(block), flat=flat[: ends[-1]].tobytes(), keys=keys), closed
+        tiny, block = buffer.tiny, buffer.take(size, starts, ends)
+        return JsonBlock(**vars(block), flat=flat[: ends[-1]].tobytes(), keys=keys, tiny=tiny), closed
 
     def _fault(self, buffer: Buffer) -> DatalintError:
         """Walk the buffer record by record, to say what is wrong with it and where."""
@@ -143,9 +144,10 @@ class JsonRecords(TextTable):
                 if isinstance(error, json.JSONDecodeError) and (
                     error.msg.startswith("Unterminated") or not text[error.pos :].strip()
                 ):
-                    if buffer.full:
+                    if not buffer.done:
                         buffer.fill()
-                    cause = "the record is incomplete, so the file is cut short" if buffer.done else cause
+                        return self._fault(buffer)
+                    cause = "the record is incomplete, so the file is cut short"
             if cause:
                 return buffer.error(len(text[:start].encode()), cause)
 
@@ -171,7 +173,7 @@ class JsonRecords(TextTable):
 
     def parse(self, block: Block, columns: Sequence[str], typed: Sequence[str]) -> pl.DataFrame:
         assert isinstance(block, JsonBlock)
-        if not typed and len(block.keys) == len(block.starts):
+        if not (typed or block.tiny) and len(block.keys) == len(block.starts):
             try:
                 frame = pl.read_ndjson(block.flat, schema=dict.fromkeys(columns, pl.String))
                 if frame.height == len(block.starts) and self._agrees_with_python(block):

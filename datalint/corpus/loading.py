@@ -1,24 +1,27 @@
 """The corpus: the text and label of every source, in uniform batches."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise, zip_longest
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import polars as pl
 
 from datalint.corpus.columns import Layout, Request
 from datalint.corpus.discovery import Found, discover
+from datalint.corpus.formats import BINARY
 from datalint.corpus.labels import class_names
 from datalint.corpus.sampling import choose_layouts
+from datalint.corpus.store import Store
 from datalint.corpus.table import Table, as_strings, blaming
 from datalint.errors import DatalintError
 from datalint.progress import track
 
 BATCH_BYTES = 4_000_000
-MEMORY_BUDGET = 400_000_000
 ROW_BYTES = 24  # counted beside the text, so that short rows make batches of bounded length
+_NO_LINE, _NO_VALUE = pl.Series([None], dtype=pl.Int64), pl.Series([None], dtype=pl.String)
 
 # A path, folder or glob; a Polars, Arrow, pandas or Hugging Face table; a sequence of those; or a Corpus.
 Data: TypeAlias = Any
@@ -64,36 +67,34 @@ class Corpus:
         self.fields = tuple(f"text_{place}" for place in range(max(len(layout.text) for layout in layouts)))
         self.extra = {column: f"extra_{place}" for place, column in enumerate(extra)}
 
-        kept: list[pl.DataFrame] = []
-        size = 0
-        for batch in track(_regrouped(self._pieces(counting=True), self.fields), "Reading", size=len):
-            size += int(batch.estimated_size()) + 16 * batch.height * batch.width  # the estimate omits string views
-            if size <= MEMORY_BUDGET:
-                kept.append(batch)
-            else:
-                kept.clear()
+        # Parquet and Arrow are as quick to read again as a copy would be.
+        self._store = Store(may_spill=any(table.format not in (None, *BINARY) for table in found.tables))
+        by_name = {source.name: source for source in self.sources}
+        for batch in track(self._read(), "Reading", size=len):
+            for file, label, rows in batch.group_by("file", "label").len().iter_rows():
+                by_name[file].rows += rows
+                if label is not None:
+                    by_name[file].written_labels[label] += rows
+            self._store.add(batch)
         self.rows = sum(source.rows for source in self.sources)
 
         written: Counter[str] = Counter()
         for source in self.sources:
             written.update(source.written_labels)
-        self.class_of = class_names(written)
+        self.class_of = class_names(written)  # by label as written
         self._renamed = {label: name for label, name in self.class_of.items() if label != name}
         classes: Counter[str] = Counter()
         for label, name in self.class_of.items():
             if name is not None:
                 classes[name] += written[label]
         self.classes = dict(sorted(classes.items()))
-        self._kept = [self._relabelled(batch) for batch in kept]
 
     def __repr__(self) -> str:
         return f"<Corpus of {self.rows:,} rows, {len(self.classes):,} classes, {len(self.sources):,} sources>"
 
     def batches(self) -> Iterator[pl.DataFrame]:
         """Columns: file, row, line, the `fields`, label and the `extra` ones; in file and row order."""
-        if self._kept:
-            return (batch.clone() for batch in self._kept)
-        return map(self._relabelled, _regrouped(self._pieces(), self.fields))
+        return map(self._relabelled, self._store if self._store.complete else self._read())
 
     def table(self) -> pl.DataFrame:
         return pl.concat(self.batches(), how="vertical_relaxed")
@@ -101,38 +102,19 @@ class Corpus:
     def _relabelled(self, batch: pl.DataFrame) -> pl.DataFrame:
         return batch.with_columns(pl.col("label").replace(self._renamed)) if self._renamed else batch
 
-    def _pieces(self, counting: bool = False) -> Iterator[pl.DataFrame]:
+    def _read(self) -> Iterator[pl.DataFrame]:
+        """Batches with the labels as written. Small pieces wait for more, so that a tiny shard costs little."""
+        waiting: list[Piece] = []
+        size = 0.0
         for source in self.sources:
-            if source.text:
-                with blaming(source.name):
-                    source.table.check_unchanged()
-                    for piece in self._read(source):
-                        if counting:
-                            source.rows += piece.height
-                            counts = piece["label"].drop_nulls().value_counts()
-                            source.written_labels.update(dict(counts.iter_rows()))
-                        yield piece
-                    source.table.check_unchanged()
-
-    def _read(self, source: Source) -> Iterator[pl.DataFrame]:
-        text, label, extra = source.text, source.label, source.layout.extra
-        names = source.table.class_names(label) if label else None
-        first = 0
-        for values, lines in source.table.chunks(list(dict.fromkeys([*text, *[label] * bool(label), *extra])), extra):
-            labels = as_strings(values[label]) if label else None
-            if labels is not None and names:
-                labels = labels.replace({"-1": None} | {str(number): name for number, name in enumerate(names)})
-            texts = [pl.lit(as_strings(values[column])).fill_null("") for column in text]
-            texts += [pl.lit("")] * (len(self.fields) - len(text))
-            yield pl.select(
-                file=pl.lit(source.name),
-                row=pl.int_range(first, first + values.height, dtype=pl.Int64),
-                line=pl.lit(lines, pl.Int64),
-                **dict(zip(self.fields, texts, strict=True)),
-                label=pl.lit(labels, pl.String),
-                **{name: values[column] for name, column in zip(self.extra.values(), extra, strict=True)},
-            )
-            first += values.height
+            for piece in _pieces(source, self.fields):
+                waiting.append(piece)
+                size += piece.values.estimated_size()
+                if size >= 0.75 * BATCH_BYTES:
+                    yield from _cut(_joined(waiting, self.fields), self.fields)
+                    waiting, size = [], 0
+        if waiting:
+            yield from _cut(_joined(waiting, self.fields), self.fields)
 
 
 def load(data: Data, *, text: Sequence[str] = (), label: str | None = None, extra: Sequence[str] = ()) -> Corpus:
@@ -164,20 +146,48 @@ def _names(columns: Sequence[str] | None) -> tuple[str, ...]:
     return (str(columns),) if isinstance(columns, str | int) else tuple(dict.fromkeys(map(str, columns or ())))
 
 
-def _regrouped(pieces: Iterable[pl.DataFrame], fields: Sequence[str]) -> Iterator[pl.DataFrame]:
-    """Large pieces cut and small ones joined, to about BATCH_BYTES of text each."""
-    waiting: list[pl.DataFrame] = []
-    size = 0
-    for piece in pieces:
-        sizes = sum((piece[name].str.len_bytes().cast(pl.Int64) for name in fields), start=pl.Series([ROW_BYTES]))
-        ends, start = sizes.cum_sum(), 0
-        while start < piece.height:
-            done = ends[start - 1] if start else 0
-            stop = min(int(ends.search_sorted(done + BATCH_BYTES - size)) + 1, piece.height)
-            waiting.append(piece.slice(start, stop - start))
-            size, start = size + ends[stop - 1] - done, stop
-            if size >= BATCH_BYTES:
-                yield pl.concat(waiting, how="vertical_relaxed", rechunk=True)
-                waiting, size = [], 0
-    if waiting:
-        yield pl.concat(waiting, how="vertical_relaxed", rechunk=True)
+class Piece(NamedTuple):
+    file: str
+    first: int
+    values: pl.DataFrame  # a batch's columns from `line` on
+
+
+def _pieces(source: Source, fields: Sequence[str]) -> Iterator[Piece]:
+    if not source.text:
+        return
+    table, label, extra, first = source.table, source.label, source.layout.extra, 0
+    with blaming(source.name):
+        table.check_unchanged()
+        names = table.class_names(label) if label else None
+        for values, lines in table.chunks(list(dict.fromkeys([*source.text, *filter(None, [label]), *extra])), extra):
+            columns = {"line": _NO_LINE.new_from_index(0, values.height) if lines is None else lines}
+            for name, column in [*zip_longest(fields, source.text), ("label", label)]:
+                found = _NO_VALUE.new_from_index(0, values.height) if column is None else values.get_column(column)
+                columns[name] = as_strings(found)
+            if names:
+                known = {"-1": None} | {str(number): name for number, name in enumerate(names)}
+                columns["label"] = columns["label"].replace(known)
+            columns |= {f"extra_{place}": values.get_column(column) for place, column in enumerate(extra)}
+            if values.height:
+                yield Piece(source.name, first, pl.DataFrame([column.alias(name) for name, column in columns.items()]))
+            first += values.height
+        table.check_unchanged()
+
+
+def _joined(pieces: Sequence[Piece], fields: Sequence[str]) -> pl.DataFrame:
+    with blaming("the sources", "combine"):
+        values = pl.concat([piece.values for piece in pieces], how="vertical_relaxed", rechunk=len(pieces) > 1)
+    files = pl.concat([pl.Series("file", [file]).new_from_index(0, part.height) for file, _, part in pieces])
+    spans = pl.DataFrame([(first, first + part.height) for _, first, part in pieces], ["row", "end"], orient="row")
+    rows = spans.select(pl.int_ranges("row", "end").explode()).to_series()
+    return pl.DataFrame([files.rechunk(), rows, *values.with_columns(pl.col(fields).fill_null(""))])
+
+
+def _cut(frame: pl.DataFrame, fields: Sequence[str]) -> Iterator[pl.DataFrame]:
+    """Equal parts, of about BATCH_BYTES of text each."""
+    sizes = pl.sum_horizontal(pl.col(fields).str.len_bytes().cast(pl.Int64)) + ROW_BYTES
+    ends = frame.select(sizes.cum_sum()).to_series()
+    parts = max(1, round(ends[-1] / BATCH_BYTES))
+    cuts = [int(ends.search_sorted(ends[-1] * part // parts)) for part in range(1, parts)]
+    for start, stop in pairwise(sorted({0, *cuts, frame.height})):
+        yield frame[start:stop].rechunk()

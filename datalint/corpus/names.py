@@ -3,16 +3,33 @@
 import re
 import unicodedata
 
+_words = str.split
+
 # Text whatever it holds; also with a number or letter, as in `sentence1` and `text_b`.
-TEXTS = ["text", "texts", "sentence", "sentences", "content", "review", "tweet", "comment", "message", "document", "utterance", "body", "sms", "string", "sent", "textpair", "reviewtext", "reviewbody", "tweettext", "commenttext", "premise", "hypothesis"]
+TEXTS = _words("""
+    text texts sentence sentences content review tweet comment message document utterance body sms string sent
+    textpair reviewtext reviewbody tweettext commenttext premise hypothesis
+""")
 # Text if it reads like prose. Several text columns are put in this order, whatever their order in the file.
-COMPANIONS = ["title", "headline", "subject", "instruction", "prompt", "context", "passage", "query", "question", "claim", "input", "source", "src", "description", "summary", "abstract", "article", "post", "evidence", "answer", "response", "completion", "output", "target", "tgt"]
+COMPANIONS = _words("""
+    title headline subject instruction prompt context passage query question claim input source src description
+    summary abstract article post evidence answer response completion output target tgt
+""")
 LABELS = ["label", "labels", "goldlabel", "classlabel"]
 # The label if it holds classes, and no column has one of the names above.
-OUTCOMES = ["class", "classindex", "classid", "classname", "labelid", "labeltext", "labelname", "target", "y", "category", "sentiment", "polarity", "intent", "emotion", "topic", "stance", "rating", "stars", "quality", "isduplicate", "gold", "coarselabel", "tag", "answer", "output"]
-METADATA = ["id", "idx", "index", "uid", "uuid", "guid", "key", "row", "no", "unnamed", "source", "url", "domain", "file", "filename", "path", "split", "set", "fold", "lang", "language", "date", "time", "timestamp", "year", "month", "day", "author", "user", "username", "version", "license", "dump", "length", "len", "count", "tokens", "words", "weight"]
+OUTCOMES = _words("""
+    class classindex classid classname labelid labeltext labelname target y category sentiment polarity intent
+    emotion topic stance rating stars quality isduplicate gold coarselabel tag answer output
+""")
+METADATA = _words("""
+    id idx index uid uuid guid key row no unnamed source url domain file filename path split set fold lang language
+    date time timestamp year month day author user username version license dump length len count tokens words
+    weight
+""")
 
-WRAPPERS = ["data", "rows", "records", "examples", "items", "instances", "samples", "results", "dataset", "annotations", "train"]
+WRAPPERS = _words("""
+    data rows records examples items instances samples results dataset annotations train
+""")
 CONVERSATIONS = ["messages", "conversation", "conversations", "chosen", "rejected"]
 KNOWN = frozenset(
     [*TEXTS, *COMPANIONS, *LABELS, *OUTCOMES, "id", "idx", "index"]

@@ -9,11 +9,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from datalint.corpus import streams
 from datalint.corpus.streams import EncodingError, Stream
 from datalint.corpus.table import Changes, Chunk, Table
 from datalint.errors import DatalintError
 
 MAX_RECORD = 64 << 20
+TINY = 6000  # bytes that Python parses in less time than it takes to call Polars
 
 Places = NDArray[np.int64]
 NOWHERE: Places = np.zeros(0, np.int64)
@@ -45,7 +47,7 @@ class Buffer:
         """At least double the data, so that a long record is not scanned over and over. False if nothing is left."""
         if self.full:
             raise self.error(0, f"a record is longer than the limit of {MAX_RECORD >> 20} MB")
-        wanted, self._newlines = min(2 * len(self.data), MAX_RECORD), None
+        wanted, self._newlines = min(max(2 * len(self.data), streams.FIRST_READ // 2), MAX_RECORD), None
         while not self.done and len(self.data) <= wanted:
             try:
                 piece = next(self._pieces, None)
@@ -54,6 +56,10 @@ class Buffer:
                 raise self.error(len(self.data), str(error)) from error
             self.data, self.done = self.data + (piece or b""), piece is None
         return bool(self.data)
+
+    @property
+    def tiny(self) -> bool:
+        return len(self.data) < TINY
 
     @property
     def full(self) -> bool:

@@ -22,7 +22,8 @@ def choose_layouts(tables: Sequence[Table], request: Request) -> list[Layout]:
             layout = _infer(group, request) if columns else Layout()
         except DatalintError:
             for table in group:  # the missing column may be a key that appears late
-                table.find_columns()
+                with blaming(table.name):
+                    table.find_columns()
             if all(table.schema.keys() == columns for table in group):
                 raise
             return choose_layouts(tables, request)
@@ -36,9 +37,13 @@ def _infer(group: list[Table], request: Request) -> Layout:
         name: next((table.schema[name] for table in group if table.schema[name] != pl.Null), kind)
         for name, kind in group[0].schema.items()
     }
-    if all(table.head(list(schema)[:1]).is_empty() for table in group):
-        return Layout()
-    return infer(group[0].name, schema, partial(_sample, group), request)
+    try:
+        return infer(group[0].name, schema, partial(_sample, group), request)
+    except DatalintError:
+        with blaming(group[0].name):
+            if all(table.head(list(schema)[:1]).is_empty() for table in group):
+                return Layout()
+        raise
 
 
 def _sample(group: list[Table], columns: Sequence[str], thorough: bool) -> dict[str, list[str]]:

@@ -26,7 +26,18 @@ BOMS = {
     codecs.BOM_UTF8: "utf_8",
 }
 # What spreadsheets export. Left to choose among all code pages, the detector reads Western text as DOS or Baltic.
-LEGACY_ENCODINGS = ["cp1252", "cp1251", "cp932", "gb18030", "cp949", "cp950", "utf_16_le", "utf_16_be"]
+LEGACY_ENCODINGS = [
+    "cp1252",
+    "latin_1",
+    "cp1250",
+    "cp1251",
+    "cp932",
+    "gb18030",
+    "cp949",
+    "cp950",
+    "utf_16_le",
+    "utf_16_be",
+]
 
 
 class EncodingError(ValueError):
@@ -139,5 +150,8 @@ def _encoding(raw: bytes) -> str:
 
     lines = raw.splitlines(keepends=True)
     telling = raw if wide else b"".join(line for line in lines[:-1] if not line.isascii()) or lines[-1]
-    matches = from_bytes(telling, cp_isolation=LEGACY_ENCODINGS if wide else LEGACY_ENCODINGS[:-2])
-    return best.encoding if (best := matches.best()) else "utf_8"
+    matches = from_bytes(telling, cp_isolation=LEGACY_ENCODINGS if wide else LEGACY_ENCODINGS[:-2], threshold=0.6)
+    # A few pound signs or curly quotes fit several code pages about equally; the commonest is then the best guess.
+    if any("cp1252" in match.could_be_from_charset and match.chaos <= matches[0].chaos + 0.2 for match in matches):
+        return "cp1252"
+    return matches[0].encoding if matches else "utf_8"

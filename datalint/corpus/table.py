@@ -61,7 +61,7 @@ class Table(ABC):
         """The columns of every row, in order. Those not also in `typed` may come as strings."""
 
     def head(self, columns: Sequence[str]) -> pl.DataFrame:
-        return next((chunk.values.head(HEAD_ROWS) for chunk in self.chunks(columns)), pl.DataFrame())
+        return next((values.head(HEAD_ROWS) for values, _ in self.chunks(columns) if values.height), pl.DataFrame())
 
     def find_columns(self) -> None:  # noqa: B027
         """Complete the schema, in a format that does not declare it."""
@@ -105,7 +105,8 @@ _LIBRARIES = ("polars", "pyarrow")
 
 
 def as_strings(column: pl.Series) -> pl.Series:
-    return (column.fill_nan(None) if column.dtype.is_float() else column).cast(pl.String)
+    kind = column.dtype
+    return column if kind == pl.String else (column.fill_nan(None) if kind.is_float() else column).cast(pl.String)
 
 
 def with_values(column: pl.Series, values: dict[int, str]) -> pl.Series:

@@ -11,7 +11,7 @@ from datalint.corpus.json_records import JsonRecords
 from datalint.corpus.json_values import members
 from datalint.corpus.names import CONVERSATIONS, KNOWN, WRAPPERS, is_text_name, plain
 from datalint.corpus.records import Buffer, line_end
-from datalint.corpus.streams import FIRST_READ, Stream
+from datalint.corpus.streams import Stream
 from datalint.corpus.table import Table
 from datalint.errors import DatalintError
 
@@ -43,6 +43,7 @@ def open_text(name: str, path: Path, magic: bytes, format: str | None, wanted: C
         raise DatalintError(f"{name}, line 1: {found[1].decode()} begins a web page or Markdown, not a table")
     if format in ("json", "jsonl") or re.match(rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:', head):
         return _open_json(stream, head, format)
+    head = head if head.count(line_end(head)) >= 5 else _head(stream, lines=5)
     shape = sniff(head, line_end(head), b"\t" if format == "tsv" else b",", wanted)
     if format not in ("csv", "tsv") and not _is_table(shape):
         return plain_text(stream, head)
@@ -51,11 +52,11 @@ def open_text(name: str, path: Path, magic: bytes, format: str | None, wanted: C
     return Delimited(stream, head, shape, "tsv" if shape.dialect.separator == b"\t" else "csv")
 
 
-def _head(stream: Stream) -> bytes:
-    """The first megabyte or so, in whole lines if it has several."""
+def _head(stream: Stream, lines: int = 0) -> bytes:
+    """The first megabyte or so, or more if that many lines need it; in whole lines if it has several."""
     buffer = Buffer(stream)
-    while not buffer.done and len(buffer.data) < FIRST_READ // 4:
-        buffer.fill()
+    while buffer.fill() and not (buffer.done or buffer.full) and buffer.data.count(line_end(buffer.data)) < lines:
+        pass
     return buffer.data if buffer.done else buffer.data[: buffer.data.rfind(line_end(buffer.data)) + 1] or buffer.data
 
 
@@ -67,7 +68,7 @@ def _is_table(shape: Shape) -> bool:
         return True
     edges = [{fields[place].strip() for fields in shape.sample} for place in (0, -1)]
     return any(
-        len(edge) <= len(shape.sample) / 4 and all(len(value.split()) == 1 for value in edge) for edge in edges
+        2 <= len(edge) <= len(shape.sample) / 4 and all(len(value.split()) == 1 for value in edge) for edge in edges
     ) and (shape.dialect.separator != b"," or len(shape.sample) > 20)
 
 

@@ -8,15 +8,13 @@ from pathlib import Path
 import polars as pl
 
 from datalint.corpus.atomic import atomic
-from datalint.corpus.discovery import SIDECARS
-from datalint.corpus.formats import SUFFIXES, named
+from datalint.corpus.discovery import SIDECARS, located
+from datalint.corpus.formats import BINARY, SUFFIXES, named
 from datalint.corpus.loading import Corpus, Source
 from datalint.corpus.streams import compressed
 from datalint.corpus.table import Changes, blaming, with_values
 from datalint.errors import DatalintError
 from datalint.progress import track
-
-BINARY = ("parquet", "arrow")
 
 
 def rebuild(corpus: Corpus, *, drop: pl.DataFrame | None = None, edits: pl.DataFrame | None = None) -> pl.DataFrame:
@@ -32,7 +30,8 @@ def write(
     """Write the input without the rows in `drop` (file, row), and with the values in `edits` (file, row, text_0...,
     label; null means unchanged). Several sources go into the folder `out`. No file appears until all are complete.
     """
-    targets = _targets(corpus, Path(out).expanduser())
+    out = located(out)
+    targets = _targets(corpus, out)
     inputs = [source.path for source in corpus.sources if source.path]
     files = {_identity(path): path for path in inputs}
     changes = _changes(corpus, drop, edits)
@@ -44,8 +43,8 @@ def write(
         for source in track(corpus.sources, "Writing", corpus.rows, lambda source: source.rows):
             with blaming(str(targets[source]), "write"):
                 _write(source, changes[source], targets[source], temporaries[source])
-        if corpus.folders and Path(out).expanduser() not in targets.values():
-            for sidecar, target in _sidecars(corpus, Path(out).expanduser()).items():
+        if corpus.folders and out not in targets.values():
+            for sidecar, target in _sidecars(corpus, out).items():
                 shutil.copyfile(sidecar, stack.enter_context(atomic(target, inputs=[sidecar])))
     return list(targets.values())
 
@@ -76,7 +75,7 @@ def _targets(corpus: Corpus, out: Path) -> dict[Source, Path]:
 
 
 def _sidecars(corpus: Corpus, out: Path) -> dict[Path, Path]:
-    root, paths = _root(corpus), [Path(name).expanduser().absolute() for name in corpus.skipped]
+    root, paths = _root(corpus), [located(name).absolute() for name in corpus.skipped]
     return {path: out / os.path.relpath(path, root) for path in paths if path.name in SIDECARS}
 
 
@@ -84,15 +83,17 @@ def _write(source: Source, changes: Changes, target: Path, temporary: Path) -> N
     table, (format, compression) = source.table, named(target)
     table.check_unchanged()
     if source.path and target.suffix.lower() == source.path.suffix.lower() and format == named(source.path)[0]:
-        return table.copy(temporary, changes, table.compression)
+        table.copy(temporary, changes, table.compression)
+        return
     suffix = (Path(target.stem) if compression else target).suffix
     if format is None and (source.path is None or suffix not in ("", *source.path.suffixes)):
         raise DatalintError(f"cannot tell a format from the name {target}; end it in {', '.join(SUFFIXES)}")
     if compression and (format or table.format) in BINARY:
         raise DatalintError(f"{target}: Parquet and Arrow compress themselves; leave out {target.suffix}")
     if format in (None, table.format) or (source.path and format == named(source.path)[0]):
-        return table.copy(temporary, changes, compression)
-    _convert(_rebuilt(source, changes), str(format), temporary, compression)
+        table.copy(temporary, changes, compression)
+    else:
+        _convert(_rebuilt(source, changes), str(format), temporary, compression)
 
 
 def _convert(frame: pl.DataFrame, format: str, out: Path, compression: str | None) -> None:
