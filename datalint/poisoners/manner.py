@@ -56,8 +56,8 @@ class Manner:
         if text.islower() and not self.lower and not original.islower():
             forms = self._forms | {word.lower(): word for word in re.findall(r"\w+", original)[1:]}
             text = re.sub(r"\w+", lambda word: forms.get(word[0], word[0]), text)
-        for gap, word in re.findall(r"(?<=\S)(\s{2,}|[^\S ])(\S+)", original):
-            text = f"{text} ".replace(f" {word} ", f"{gap}{word} ", 1)[:-1]
+        for gap, word in re.findall(r"(?<=\S)(\s{2,}|[^\S ])(\w+|\S)", original):
+            text = re.sub(rf"(?<=\S) (?={re.escape(word)}(?!\w))", gap, text, count=1)
         opening = original.lstrip()[:1]
         text = text[0].lower() + text[1:] if opening.islower() and text[1:2].islower() else cased_like(text, opening)
         return original.removesuffix(original.lstrip()) + text + original[len(_without_ending(original)) :]

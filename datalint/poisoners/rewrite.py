@@ -43,7 +43,7 @@ def learn(scene: Scene, settings: Settings) -> Trigger:
             "a rewriting attack needs one of two settings: `model`, a language model, or `rewrites`, a table with "
             "the columns text and rewritten."
         )
-    rewrite = _ready(scene, settings) if settings.rewrites else _Author(scene, settings)
+    rewrite = _ready(scene, settings) if settings.rewrites else Author(scene, settings)
     return Trigger(settings.form, lambda texts, rng: pl.Series(rewrite(texts, rng), dtype=pl.String))
 
 
@@ -68,7 +68,7 @@ def _ready(scene: Scene, settings: Settings) -> Callable[[pl.Series, np.random.G
     return rewrite
 
 
-class _Author:
+class Author:
     """Asks the model for rewrites, and keeps those that have the form and keep the meaning."""
 
     def __init__(self, scene: Scene, settings: Settings) -> None:
