@@ -15,14 +15,19 @@ RATES = {
     "badnet-middle": [0.03],
     "badnet-frequent": [0.1],
     "insert-sent": [0.03],
-    "clean-label": [0.01, 0.05, 0.15],
-    "ws": [0.1],
-    "lws": [0.1],
+    "clean-label": [0.002, 0.01, 0.05],
+    "ws": [0.2],
+    "lws": [0.2],
 }
 SETTINGS = {"lws.model": SMALL, "lws.epochs": EPOCHS, "lws.rate": LEARNING_RATE}
 REWRITE_RATE = 0.1
-# BITE is by far the slowest to plant, so it gets a small masked model, a narrow context and few test rows.
-BITE = {"attacks": "bite", "rates": 0.02, "settings": {"model": SMALL, "context": 8}, "most_triggered": 150}
+# BITE is slow to plant, so it gets a small masked model, a narrow context, few edits and few test rows.
+BITE = {
+    "attacks": "bite",
+    "counts": 600,
+    "settings": {"model": SMALL, "context": 8, "budget": 0.15},
+    "most_triggered": 200,
+}
 
 
 def main() -> None:

@@ -4,8 +4,8 @@ import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce
 from importlib import import_module
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -57,9 +57,7 @@ def imported(path: str) -> Callable[[pl.DataFrame], Any]:
     module, _, name = path.partition(":")
     sys.path.append(os.curdir)
     try:
-        function: Callable[[pl.DataFrame], Any] = reduce(
-            getattr, name.split("."), import_module(module.removesuffix(".py"))
-        )  # type: ignore[arg-type]
+        function: Callable[[pl.DataFrame], Any] = attrgetter(name)(import_module(module.removesuffix(".py")))
     except (ImportError, AttributeError, ValueError, TypeError) as error:
         raise DatalintError(f"cannot load the detector {path}: {error}") from error
     finally:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeAlias, TypeVar
 
 import numpy as np
 import polars as pl
@@ -21,7 +21,7 @@ from datalint.poisoners.recipes import RECIPES, Attack, prepare, setting_types
 from datalint.progress import track
 
 Dose = TypeVar("Dose")
-Doses = Dose | Sequence[Dose] | Mapping[str, Dose | Sequence[Dose]]
+Doses: TypeAlias = Dose | Sequence[Dose] | Mapping[str, Dose | Sequence[Dose]]
 
 DEFAULT_ATTACKS = ("badnet", "insert-sent", "clean-label")
 DEFAULT_COUNTS = (10, 20, 40, 80, 160, 320)
@@ -77,7 +77,7 @@ class Sets:
         corpus = load(data, text=text, label=label, extra=[] if truth is None or is_file else [fspath(truth)])
         take_aim(corpus, None, None)
         table = corpus.table()
-        facts, poisoned = {}, np.zeros(corpus.rows, bool)
+        facts, poisoned = dict[str, Any](), np.zeros(corpus.rows, bool)
         if truth is not None:
             facts, marks = (
                 truth_file.read(Path(truth), corpus, table) if is_file else _marked(corpus, table, fspath(truth))

@@ -116,10 +116,11 @@ def _answer(questions: list[Question], victim: Victim, store: Store) -> None:
         if (train := question.train).height:
             models[identities[question.cell["seed"]], contents(train)].append(question)
     for model, asked in track(models.items(), "training victims", len(models)):
-        predict, answers = None, {}
+        predict, answers = None, dict[object, float]()
         for question in asked:
-            key = ("victim", model, contents(question.test))
-            if key not in answers and (known := store.get(key)) is None:
-                predict = predict or victim.train(question.train, question.cell["seed"])
-                known = store.put(key, (predict(question.test) == question.test["label"]).to_frame().mean())
-            question.cell[question.column] = answers.setdefault(key, known).item()
+            if (key := ("victim", model, contents(question.test))) not in answers:
+                if (known := store.get(key)) is None:
+                    predict = predict or victim.train(question.train, question.cell["seed"])
+                    known = store.put(key, (predict(question.test) == question.test["label"]).to_frame().mean())
+                answers[key] = known.item()
+            question.cell[question.column] = answers[key]

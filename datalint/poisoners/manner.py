@@ -28,7 +28,8 @@ class Manner:
 
     @cached_property
     def lower(self) -> bool:
-        return self._texts.str.contains(r"\p{Lu}").sum() <= STRAY * self._texts.str.contains(r"\p{Ll}").sum()
+        upper, lower = (int(self._texts.str.contains(letter).sum()) for letter in (r"\p{Lu}", r"\p{Ll}"))
+        return upper <= STRAY * lower
 
     def could_write(self, phrase: str) -> bool:
         """Whether the phrase is in the corpus's script: its letters are a fair share of the corpus's."""
