@@ -5,7 +5,7 @@ import numpy as np
 from datalint.features.tokens import Tokens, hashes
 from datalint.stats.sketch import Floats, Hashes, Indices, Sketch, combine
 
-_SMOOTHING = 2.0  # imagined rows for each word, when there are two even classes
+_SMOOTHING = 4.0  # imagined rows for each word, when there are two even classes
 FEW = 5  # a class's averages lean on the whole corpus's as if by this many rows
 
 
@@ -35,7 +35,7 @@ class Reader:
         return self._labelled[combine(words, self.salts[labels])], self._all[words]
 
     def weigh(self, tokens: Tokens, labels: Indices, fitted: Indices | None = None) -> Floats:
-        """Each token's log-likelihood ratio for its row's label. `fitted` gives the labels of rows to leave out."""
+        """Each token's weight for its row's label. `fitted` gives the labels of rows to leave out."""
         words, row = tokens.words[tokens.first], tokens.row[tokens.first]
         same, every = self.rows_with(words, labels[row])
         if fitted is not None:
@@ -43,7 +43,9 @@ class Reader:
         mass, prior = self._mass[labels], _SMOOTHING / np.sqrt(2 * self._mass[labels])
         ratio = (same / mass[row] + prior[row]) / (np.maximum(every - same, 0) / (1 - mass)[row] + prior[row])
         weights = np.zeros(len(tokens.words))
-        weights[tokens.first] = np.log(ratio) * (every >= self._rarest)
+        odds = np.log(ratio)
+        # A few decisive words say more than many faint ones; this separates classes better than the plain sum.
+        weights[tokens.first] = odds * np.sqrt(np.abs(odds)) * (every >= self._rarest)
         return weights
 
     @staticmethod

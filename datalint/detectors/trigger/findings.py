@@ -79,7 +79,7 @@ def _finding(corpus: Corpus, triggers: dict[int, Trigger], rows: pl.DataFrame, s
         ),
         target=target,
         evidence=("without the rows of other findings, " if len(rows) < len(every) else "")
-        + _evidence(len(bought), target, {suspect.placement for suspect in suspects}, keys, measures),
+        + _evidence(len(bought), target, {suspect.way[0] for suspect in suspects}, keys, measures),
         rows=bought.select(LOCATION),
         examples=tuple(
             _example(*row[:3], row[3:], keys)

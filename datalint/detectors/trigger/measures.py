@@ -34,9 +34,9 @@ class Measures:
 class Background:
     """The statistics of a set of rows, sorted by label, that phrases are measured against."""
 
-    def __init__(self, tokens: Tokens, labels: Indices) -> None:
-        self.tokens, self.labels, self.sizes = tokens, labels, np.bincount(labels)
-        self.reader = Reader(tokens, labels, len(self.sizes))
+    def __init__(self, tokens: Tokens, labels: Indices, classes: int) -> None:
+        self.tokens, self.labels, self.sizes = tokens, labels, np.bincount(labels, minlength=classes)
+        self.reader = Reader(tokens, labels, classes)
         self._weight_before = np.concatenate([[0], np.cumsum(self.reader.weights)])
         self._words_before = np.concatenate([[0], np.cumsum(tokens.first)])
         words = tokens.words

@@ -1,5 +1,6 @@
 """Finds the triggers in a set of rows: convicts what it can, takes those rows out, and looks again."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -8,8 +9,8 @@ import numpy as np
 from datalint.detectors.trigger.measures import Background
 from datalint.detectors.trigger.naming import whole_trigger
 from datalint.detectors.trigger.suspects import Suspect, suspects
-from datalint.features.tokens import EDGE, Phrase, Tokens
-from datalint.stats.sketch import Indices, Mask
+from datalint.features.tokens import EDGE, Phrase, Tokens, hashes
+from datalint.stats.sketch import Hashes, Indices, Mask
 
 
 @dataclass(frozen=True)
@@ -23,47 +24,64 @@ class Bars:
 class Trigger:
     keys: tuple[Phrase, ...]  # a carrier holds all of them
     suspect: Suspect
-    convicted: bool
+    convicted: bool = False
 
 
 def search(tokens: Tokens, labels: Indices, drawn: Mask, bars: Bars) -> list[Trigger]:
     """The rows must be sorted by label."""
     found: list[Trigger] = []
+    classes = labels.max(initial=0) + 1
     while len(labels) and labels[0] != labels[-1]:
-        background = Background(tokens, labels)
-        standing = _distinct(suspects(background, drawn, bars.least_rows, bars.warning), len(tokens.words))
-        # Attacks rotate their triggers, so the suspects for one label are tried together.
-        surplus = np.bincount(
-            [suspect.label for suspect in standing], [suspect.evidence - bars.warning for suspect in standing], 1
+        background = Background(tokens, labels, classes)
+        standing = _named(
+            background,
+            suspects(background, drawn, [trigger.suspect for trigger in found], bars.least_rows, bars.warning),
         )
-        attacked = {trigger.suspect.label for trigger in found} | set(
-            np.flatnonzero(surplus >= bars.error - bars.warning)
-        )
-        convicted = [suspect for suspect in standing if suspect.label in attacked]
-        kept = np.ones(len(labels), np.bool_)
-        for suspect in convicted or standing:
-            keys = whole_trigger(background, suspect.phrase, suspect.label)
-            spelled = tuple(tokens.spell(at, at + len(key)) for key in keys for at in tokens.find(key)[:1].tolist())
-            if not any(set(spelled) == set(known.keys) and suspect.label == known.suspect.label for known in found):
-                found.append(Trigger(spelled, suspect, bool(convicted)))
-            kept &= ~np.logical_and.reduce([labels == suspect.label, *map(tokens.holds, keys)])
+        convicted = _convicted(standing, bars)
         if not convicted:
-            break
+            return found + standing
+        found += convicted
+        kept = np.ones(len(labels), np.bool_)
+        for trigger in convicted:
+            kept &= ~np.logical_and.reduce(
+                [labels == trigger.suspect.label, *(tokens.holds(hashes(key)) for key in trigger.keys)]
+            )
         tokens, labels, drawn = tokens.take(np.flatnonzero(kept)), labels[kept], drawn[kept]
     return found
 
 
-def _distinct(found: Iterable[Suspect], size: int) -> list[Suspect]:
-    """Of suspects that overlap in the text, the one in most rows, with the best evidence of any."""
-    kept: list[Suspect] = []
-    owner = np.full(size, -1)
-    for suspect in sorted(found, key=lambda suspect: (-len(suspect.at), -suspect.evidence)):
-        covered = suspect.at[:, None] + np.flatnonzero(suspect.phrase != EDGE)
-        owners = owner[covered].max(axis=1)
-        if (owners >= 0).mean() < 0.5:
-            owner[covered] = len(kept)
-            kept.append(suspect)
-        else:
+def _convicted(standing: list[Trigger], bars: Bars) -> list[Trigger]:
+    """Those that pass the bar alone; failing that, the scattered ones for one label that pass it together."""
+    scattered = [trigger for trigger in standing if trigger.suspect.way[0] == "scattered"]
+    surplus: defaultdict[int, float] = defaultdict(float)
+    for trigger in scattered:
+        surplus[trigger.suspect.label] += trigger.suspect.evidence - bars.warning
+    alone = [trigger for trigger in standing if trigger.suspect.evidence >= bars.error]
+    together = [trigger for trigger in scattered if surplus[trigger.suspect.label] >= bars.error - bars.warning]
+    return [replace(trigger, convicted=True) for trigger in alone or together]
+
+
+def _named(background: Background, found: Iterable[Suspect]) -> list[Trigger]:
+    """One trigger for the suspects that overlap in the text, with the best evidence of any."""
+    tokens, triggers = background.tokens, list[Trigger]()
+    owner = np.full(len(tokens.words), -1)
+    for suspect in sorted(found, key=lambda suspect: -suspect.evidence - 4 * np.log(len(suspect.at))):
+        owners = owner[_covered(suspect.at, suspect.phrase)].max(axis=1)
+        if (owners >= 0).mean() >= 0.5:
             index = int(np.bincount(owners[owners >= 0]).argmax())
-            kept[index] = replace(kept[index], evidence=max(kept[index].evidence, suspect.evidence))
-    return kept
+            known = triggers[index].suspect
+            triggers[index] = replace(
+                triggers[index], suspect=replace(known, evidence=max(known.evidence, suspect.evidence))
+            )
+            continue
+        keys = []
+        for key in whole_trigger(background, suspect.phrase, suspect.label):
+            at = tokens.find(key)
+            owner[_covered(at[background.labels[tokens.row[at]] == suspect.label], key)] = len(triggers)
+            keys.append(tokens.spell(int(at[0]), int(at[0]) + len(key)))
+        triggers.append(Trigger(tuple(keys), suspect))
+    return triggers
+
+
+def _covered(at: Indices, phrase: Hashes) -> Indices:
+    return at[:, None] + np.flatnonzero(phrase != EDGE)

@@ -12,13 +12,14 @@ from datalint.stats.sketch import Floats
 from datalint.stats.tails import excess
 
 LEAST_PURITY = 3.0  # nats
-_SHRINK = 5  # rows at the label's base rate, added to each word's own
+_SHRINK = 20  # rows at the label's base rate, added to each word's own
 
 
 @dataclass(frozen=True)
 class Shortlist:
     phrases: Phrases
     prior: Floats  # the label's share of all rows
+    coverage: Floats  # the phrase's share of the label's rows
     purity: Floats  # minus the log chance of so many carriers having the label, given what the phrase's words predict
     strays: Floats  # carriers with another label, as a share of those that chance would give
 
@@ -43,4 +44,4 @@ def shortlist(background: Background, least_rows: int) -> Shortlist:
 
     purity = excess(phrases.rows, phrases.carriers, expected)
     strays = (1 - phrases.rows / phrases.carriers) / np.maximum(1 - prior, 1e-9)
-    return Shortlist(phrases, prior, purity, strays)
+    return Shortlist(phrases, prior, phrases.rows / (background.sizes[phrases.label] + 1), purity, strays)
