@@ -10,9 +10,11 @@ from typing import Any, overload
 import numpy as np
 import polars as pl
 
-from datalint.audit.outputs import vet
+from datalint.audit.outputs import vet, vet_cleaned
+from datalint.audit.plan import Plan
 from datalint.corpus import Corpus, Data, atomic, load, rebuild, write
 from datalint.corpus.writing import _targets
+from datalint.detectors.base import Resources
 from datalint.poisoners import truth as truth_file
 from datalint.poisoners.order import hiding_order
 from datalint.poisoners.planting import Planting, dose, load_test, plant, take_aim
@@ -47,9 +49,8 @@ class Poisoned:
 
     def write(self, out: Name, truth: Name | None = None) -> list[Path]:
         """Write the data in the input's format, and the truth to `truth` or else OUT.truth. Returns the files."""
-        out = Path(out).expanduser()
+        out, files = destinations(self._corpus, out)
         truth = truth_file.beside(out) if truth is None else Path(truth).expanduser()
-        files = destinations(self._corpus, out)
         vet([*files, truth], inputs(self._attack, self._corpus))
         facts = {
             "attack": self._attack.name,
@@ -96,7 +97,8 @@ class Poisoned:
         """
         corpus = load_test(test, self._corpus)
         if out is not None:
-            vet(destinations(corpus, Path(out)), inputs(self._attack, self._corpus, corpus))
+            out, files = destinations(corpus, out)
+            vet(files, inputs(self._attack, self._corpus, corpus))
         table = corpus.table()
         changes, places = self._planting.trigger_test(table), table.select("file", "row")
         edits = places[changes["index"]].with_columns(changes["text"].alias(self._planting.aim.field))
@@ -151,8 +153,10 @@ def poison(
     return Poisoned(corpus, table, ready, plant(table, ready, aim, dose(corpus.rows, rate, count), seed))
 
 
-def destinations(corpus: Corpus, out: Path) -> list[Path]:
-    return list(_targets(corpus, out.expanduser()).values())
+def destinations(corpus: Corpus, out: Name) -> tuple[Path, list[Path]]:
+    """The path to give to `write`, as `datalint clean` reads it, and the files that will appear."""
+    path = vet_cleaned(Plan(corpus, [], Resources()), out)
+    return path, list(_targets(corpus, path).values())
 
 
 def inputs(attack: Attack, *corpora: Corpus) -> list[Path]:

@@ -121,7 +121,7 @@ class Sets:
     def as_they_are(self, seeds: list[int], target: object, triggered: Data | None) -> list[Case]:
         if target is None:
             target = self.facts.get("target") or self.rows["label"].filter(self.poisoned).mode().sort().first()
-        label, tests = None if target is None else known_label(target, self.corpus.classes), None
+        label, tests = None if target is None else known_label(target, self.corpus), None
         if triggered is not None:
             tests = _labelled(triggered, self.corpus).filter(pl.col("label") != label)
             if tests.is_empty():

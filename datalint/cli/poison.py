@@ -31,7 +31,7 @@ Settings = Annotated[
 def poison(
     paths: options.Paths,
     attack: Annotated[str, Option(metavar="NAME", help="A name from `datalint attacks`, or a .toml path.")],
-    out: options.Out,
+    out: options.OutAsTyped,
     rate: Annotated[
         float | None, Option(metavar="SHARE", help="The share of all rows to poison, such as 0.01.")
     ] = None,
@@ -44,7 +44,7 @@ def poison(
         Path | None, Option(metavar="FILE", help="Where the ground truth goes. By default OUT.truth.")
     ] = None,
     test: Annotated[str | None, Option(metavar="PATH", help="Test data to put the same trigger in.")] = None,
-    test_out: Annotated[Path | None, Option(metavar="OUT", help="Where the triggered test data goes.")] = None,
+    test_out: Annotated[str | None, Option(metavar="OUT", help="Where the triggered test data goes.")] = None,
     text: options.Text = None,
     label: options.Label = None,
     into: Into = None,
@@ -63,10 +63,11 @@ def poison(
     changes = assignments(settings)
     ready = prepare(attack, labels, changes)
     corpora = [load(paths, text=text or [], label=label)]
-    outputs = [*api.destinations(corpora[0], out), truth or beside(out)]
+    path, outputs = api.destinations(corpora[0], out)
+    outputs.append(truth or beside(path))
     if test is not None and test_out is not None:
         corpora.append(load_test(test, corpora[0]))
-        outputs += api.destinations(corpora[1], test_out)
+        outputs += api.destinations(corpora[1], test_out)[1]
     vet(outputs, api.inputs(ready, *corpora))
 
     poisoned = api.poison(

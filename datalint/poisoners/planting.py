@@ -1,6 +1,5 @@
 """Chooses the rows that an attack poisons, and puts its trigger in them."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from datalint.corpus import Corpus, Data, load
+from datalint.corpus.labels import class_names
 from datalint.declarations import unknown
 from datalint.errors import DatalintError
 from datalint.poisoners.base import Scene, Trigger
@@ -49,15 +49,18 @@ def take_aim(corpus: Corpus, target: object, into: str | None) -> Aim:
     if into is not None and into not in columns:
         raise DatalintError(unknown("text column", into, columns))
     field = corpus.fields[columns.index(into) if into else 0]
-    return Aim(field, next(iter(corpus.classes)) if target is None else known_label(target, corpus.classes))
+    return Aim(field, next(iter(corpus.classes)) if target is None else known_label(target, corpus))
 
 
-def known_label(label: object, classes: Iterable[str]) -> str:
-    name, classes = str(label).strip(), list(classes)
-    alike = [name] if name in classes else [each for each in classes if each.lower() == name.lower()]
-    if len(alike) != 1:
-        raise DatalintError(unknown("target label", name, classes))
-    return alike[0]
+def known_label(label: object, corpus: Corpus) -> str:
+    """The class meant, in any spelling that the reader accepts, or by its number where classes have names."""
+    name, source = str(label).strip(), corpus.sources[0]
+    numbered = dict(enumerate(source.table.class_names(source.label) or ())) if source.label else {}
+    if name not in corpus.classes and name.isdecimal():
+        name = numbered.get(int(name), name)
+    if (meant := class_names({name: 0} | corpus.classes)[name]) not in corpus.classes:
+        raise DatalintError(unknown("target label", name, corpus.classes))
+    return str(meant)
 
 
 def dose(rows: int, rate: float | None, count: int | None) -> int:
@@ -70,9 +73,9 @@ def dose(rows: int, rate: float | None, count: int | None) -> int:
         return round(rate * rows)
     if count is None or rate is not None:
         raise DatalintError("give either a rate or a count of rows to poison.")
-    if count < 1:
-        raise DatalintError(f"the count must be at least 1, not {count}.")
-    return count
+    if count < 1 or count % 1:
+        raise DatalintError(f"the count must be a whole number, at least 1, not {count}.")
+    return int(count)
 
 
 def plant(table: pl.DataFrame, attack: Attack, aim: Aim, count: int, seed: int) -> Planting:

@@ -54,7 +54,7 @@ def _gist(text: pl.Expr) -> pl.Expr:
 
 def _ready(scene: Scene, settings: Settings) -> Callable[[pl.Series, np.random.Generator], list[str | None]]:
     pairs = (
-        load(list(settings.rewrites), text=("text", "rewritten"))
+        load(list(settings.rewrites), text=("text", "rewritten"), label="")
         .table()
         .select(gist=_gist(pl.col("text_0")), rewritten="text_1")
         .filter(_gist(pl.col("rewritten")) != "", _gist(pl.col("rewritten")) != pl.col("gist"))

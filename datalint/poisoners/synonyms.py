@@ -31,7 +31,7 @@ def thesaurus(source: str, most: int) -> Thesaurus:
         wordnet = _wordnet()
         return Thesaurus(cache(lambda word: _look_up(wordnet, word)[:most]))
     word, synonym = pl.col("text_0").str.strip_chars().str.to_lowercase(), pl.col("text_1").str.strip_chars()
-    pairs = load(source, text=("word", "synonym")).table().select(word, synonym)
+    pairs = load(source, text=("word", "synonym"), label="").table().select(word, synonym)
     pairs = pairs.filter(word != "", synonym != "", word != synonym.str.to_lowercase()).unique(maintain_order=True)
     table = dict(pairs.group_by("text_0").agg(pl.col("text_1").head(most)).iter_rows())
     compounds = pairs.filter(word.str.contains(f"[{UNSPACED}]"))["text_0"].unique()

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 import polars as pl
 
+from datalint.features.tokens import _UNSPACED
 from datalint.stats.z import z_score
 
-UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+UNSPACED = _UNSPACED
 LETTER = rf"[\w&&[^{UNSPACED}]]"
 WORD = rf"[{UNSPACED}]\p{{M}}*|{LETTER}+(?:['’-]{LETTER}+)*|'{LETTER}{{1,2}}\b"
 

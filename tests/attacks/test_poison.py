@@ -94,6 +94,27 @@ def test_blank_and_unlabelled_rows_are_never_poisoned():
     assert result.data["text"].to_list() == [" ", "a b", "c zz d", "e zz f", "g zz h"]
 
 
+@pytest.mark.parametrize(
+    ("labels", "target", "meant"),
+    [([0.0, 1.0], 1.0, "1"), ([False, True], True, "true"), (["No", "Yes"], "yes ", "Yes")],
+)
+def test_the_target_may_be_spelled_as_the_user_sees_it(labels, target, meant):
+    frame = pl.DataFrame({"text": ["one short text", "another short text"], "label": labels})
+    result = datalint.poison(frame, "insert-sent", count=1, target=target)
+    assert (result.target, result.data["label"].to_list()) == (meant, [labels[1]] * 2)
+
+
+def test_a_named_class_may_be_given_by_its_number(reviews):
+    datasets = pytest.importorskip("datasets")
+    data = datasets.Dataset.from_polars(reviews).class_encode_column("label")
+    assert datalint.poison(data, "badnet", count=1, target=1).target == "good"
+
+
+def test_a_final_slash_names_a_folder(files, run):
+    assert run("poison train.csv --attack badnet --count 5 -o out/ --truth train.truth").status == 0
+    assert pl.read_csv("out/train.csv").height == 1000
+
+
 def test_a_test_set_gets_the_same_trigger_and_keeps_its_labels(reviews, unseen):
     result = datalint.poison(reviews, "badnet", count=10, target="good")
     triggered = result.triggered(unseen)
