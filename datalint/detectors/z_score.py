@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -31,7 +31,17 @@ def _tokens(corpus: Corpus, _: Resources) -> Extractor:
     return lambda batch: batch.select(text).to_series()
 
 
-EXTRACTORS = {"tokens": _tokens}
+def _tree_paths(corpus: Corpus, resources: Resources) -> Extractor:
+    # Imported here, so that the token filter starts without NumPy.
+    from datalint.detectors.labelled import tree_source
+    from datalint.features.trees import shapes
+
+    table = corpus.table()
+    paths = table.select("file", "row", paths=shapes(tree_source(corpus, resources, table)(table))["paths"])
+    return lambda batch: batch.select("file", "row").join(paths, on=["file", "row"], maintain_order="left")["paths"]
+
+
+EXTRACTORS = {"tokens": _tokens, "tree-paths": _tree_paths}
 
 
 def detect(corpus: Corpus, settings: Settings, resources: Resources) -> Detection:
@@ -44,7 +54,8 @@ def detect(corpus: Corpus, settings: Settings, resources: Resources) -> Detectio
         removed = pl.concat([finding.rows for finding in findings]) if findings else None
         z_filter = _Filter(corpus, EXTRACTORS[kind](corpus, resources), removed)
         table = z_filter.table()
-        findings += z_filter.findings(table.filter(pl.col("deviations").abs() > settings.deviations))
+        outliers = table.filter(pl.col("deviations").abs() > settings.deviations)
+        findings += [replace(finding, literal=kind == "tokens") for finding in z_filter.findings(outliers)]
         scores.append(pl.defer(partial(z_filter.scores, table), schema=SCORES))
     return Detection(findings, pl.concat(scores).group_by("file", "row", maintain_order=True).max())
 

@@ -73,5 +73,5 @@ def given_views(column: pl.Series) -> Views:
 
 def unit(vectors: Floats) -> Floats:
     lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    scaled: Floats = vectors / np.where(lengths > 0, lengths, 1)
+    scaled: Floats = vectors / np.maximum(lengths, np.finfo(np.float32).tiny)
     return scaled

@@ -5,6 +5,7 @@ from collections import Counter
 
 import polars as pl
 
+from datalint.features.cache import cached
 from datalint.models.loading import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, require
 
 SAMPLE_ROWS = 1000
@@ -14,11 +15,11 @@ ENGLISH_SHARE = 0.8  # tweets and text messages measure about 0.96
 
 def language(texts: pl.Series) -> str:
     """An ISO 639 code: "en" when nearly all the text is English, else the commonest other language."""
-    identify = require("py3langid").classify
     distinct = texts.str.head(SAMPLE_CHARACTERS).unique().sort()
+    sample = pl.Series(sorted(distinct, key=lambda text: zlib.crc32(text.encode()))[:SAMPLE_ROWS], dtype=pl.String)
     sizes = Counter[str]()
-    for text in sorted(distinct, key=lambda text: zlib.crc32(text.encode()))[:SAMPLE_ROWS]:
-        sizes[identify(text)[0]] += len(text.encode())
+    for text, code in zip(sample, cached(sample, "py3langid", _identify, "Identifying the language"), strict=True):
+        sizes[code] += len(text.encode())
     del sizes["zxx"]  # numbers and markup
     if sizes["en"] >= ENGLISH_SHARE * sizes.total():
         return "en"
@@ -27,3 +28,8 @@ def language(texts: pl.Series) -> str:
 
 def default_encoder(texts: pl.Series) -> str:
     return ENGLISH_ENCODER if language(texts) == "en" else MULTILINGUAL_ENCODER
+
+
+def _identify(texts: list[str]) -> pl.Series:
+    classify = require("py3langid").classify
+    return pl.Series([classify(text)[0] for text in texts])

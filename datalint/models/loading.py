@@ -32,8 +32,8 @@ def require(module: str, extra: str = "models") -> ModuleType:
 
 
 def device() -> "torch.device":
-    torch = require("torch")
-    chosen: torch.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    library = require("torch")
+    chosen: torch.device = library.device("cuda" if library.cuda.is_available() else "cpu")
     return chosen
 
 

@@ -16,7 +16,7 @@ Parse = Callable[[list[str]], list[str]]
 
 DEFAULT_MODELS = {"spacy": "en_core_web_sm", "benepar": "benepar_en3", "stanza": ""}
 MAX_CHARACTERS = 1000  # of each text
-MAX_WORDS = 100  # of each sentence given to benepar, whose encoder refuses long ones
+MAX_SENTENCE = 400  # characters given to benepar, which refuses more than 512 sub-words
 REVISION = 1  # of the trees that this module and the projection make; part of the cache key
 
 
@@ -70,12 +70,15 @@ class Parser:
         splitter = spacy.blank(self.language if self.language in ("en", "de", "fr", "pl", "sv", "zh") else "xx")
         splitter.add_pipe("sentencizer")
 
+        def readable(span: Any) -> list[Any]:
+            # benepar fails on a word that its tokenizer drops whole, such as a zero-width space.
+            tokens = [token for token in span if token.text.isprintable() and token.text.strip("\ufffd")]
+            return [token for token in tokens if token.idx + len(token) <= span.start_char + MAX_SENTENCE]
+
         def sentences(document: Any) -> list[Any]:
-            # benepar cannot place a word that its tokenizer drops whole, such as a zero-width space.
-            kept = ([token for token in span if token.text.isprintable()][:MAX_WORDS] for span in document.sents)
             return [
                 benepar.InputSentence(words=[t.text for t in tokens], space_after=[bool(t.whitespace_) for t in tokens])
-                for tokens in kept
+                for tokens in map(readable, document.sents)
                 if tokens
             ]
 
