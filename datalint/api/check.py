@@ -16,6 +16,9 @@ def check(
     *,
     text: str | Sequence[str] | None = None,
     label: str | None = None,
+    prompt: str | Sequence[str] | None = None,
+    response: str | Sequence[str] | None = None,
+    parallel: bool = False,
     select: Selection | None = None,
     deep: bool = False,
     encoder: str | PathLike[str] | None = None,
@@ -25,12 +28,15 @@ def check(
     model: str | PathLike[str] | None = None,
     clean: Data | None = None,
 ) -> Report:
-    """Look for backdoor poison in a labelled corpus.
+    """Look for backdoor poison in labelled text, dialogues, preference pairs or parallel text.
 
     Args:
         data: A file, folder or glob, a list of those, or a Polars, Arrow, pandas or Hugging Face table.
         text: The text column, or several. Inferred if left out.
         label: The label column. Inferred if left out.
+        prompt: The columns that the model is given, or a column of messages. Inferred if left out.
+        response: The column that it learns to say, or the chosen and the rejected. Inferred if left out.
+        parallel: The data is sentences with their translations; plain text files are aligned in pairs.
         select: Rule names or paths to .toml files, to run in place of the default rules.
         deep: Also run the model-based rules.
         encoder: The sentence encoder's name or folder.
@@ -50,6 +56,5 @@ def check(
         trees=trees,
         model=None if model is None else fspath(model),
     )
-    return Report(
-        run(prepare(data, text=text, label=label, select=select, deep=deep, resources=resources, clean=clean))
-    )
+    columns = {"text": text, "label": label, "prompt": prompt, "response": response, "parallel": parallel}
+    return Report(run(prepare(data, select=select, deep=deep, resources=resources, clean=clean, **columns)))

@@ -9,11 +9,14 @@ import polars as pl
 
 from datalint.audit.outputs import vet_cleaned
 from datalint.audit.recheck import recheck
-from datalint.audit.run import LOCATION, Audit
+from datalint.audit.run import LOCATION, TURN, Audit
 from datalint.corpus import rebuild, write
 from datalint.render.json import describe
 
-EXAMPLE = pl.Struct({**LOCATION, "text": pl.String, "spans": pl.List(pl.List(pl.Int64))})
+SPANS = pl.List(pl.List(pl.Int64))
+EXAMPLE = pl.Struct(
+    {**LOCATION, "text": pl.String, "spans": SPANS, **TURN, "response": pl.String, "response_spans": SPANS}
+)
 FINDINGS = pl.Schema(
     {
         "finding": pl.Int64(),
@@ -51,7 +54,7 @@ class Report:
 
     @property
     def rows(self) -> pl.DataFrame:
-        """One line per row and finding: file, row, line, rule, severity, finding."""
+        """One line per row and finding: file, row, line, rule, severity, finding, turn, role."""
         return self._audit.rows
 
     @property

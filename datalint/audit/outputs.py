@@ -11,8 +11,7 @@ import polars as pl
 from datalint.audit.plan import Plan
 from datalint.audit.recheck import recheck
 from datalint.audit.run import Audit, run
-from datalint.corpus import atomic, write
-from datalint.corpus.writing import _targets
+from datalint.corpus import atomic, targets, write
 from datalint.errors import DatalintError
 
 VERSION = 1
@@ -47,7 +46,7 @@ def vet_cleaned(plan: Plan, out: str | os.PathLike[str], others: Sequence[Path] 
     path, [first, *more] = Path(out).expanduser(), plan.corpus.sources
     if os.fspath(out).endswith(("/", os.sep)) and first.path and not more and not plan.corpus.folders:
         path /= first.path.name
-    vet([*_targets(plan.corpus, path).values(), *others], plan.inputs)
+    vet([*targets(plan.corpus, path).values(), *others], plan.inputs)
     return path
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from datalint.audit.rules import RULES, Rule, Selection, choose
 from datalint.corpus import Corpus, Data, load
@@ -26,32 +27,41 @@ class Plan:
 
 
 def prepare(
-    data: Data,
-    *,
-    text: str | Sequence[str] | None,
-    label: str | None,
-    select: Selection | None,
-    deep: bool,
-    resources: Resources,
-    clean: Data | None,
+    data: Data, *, select: Selection | None, deep: bool, resources: Resources, clean: Data | None, **columns: Any
 ) -> Plan:
-    """Refuse what can be refused at once, then read the data."""
-    rules = choose(select, deep=deep)
+    """Refuse what can be refused at once, then read the data. `columns` are keywords of `load`."""
+    rules, selected = choose(select, deep=deep), [] if select is None else choose(select)
     given = chosen(resources) + ([] if clean is None else ["clean"])
     for first, second in ALTERNATIVES:
         if first in given and second in given:
             raise DatalintError(f"--{first} and --{second} are alternatives; give one of them")
     if given and select is None and not deep:
         raise DatalintError(f"no default rule uses --{given[0]}; add --deep, or --select a rule that does")
-    for rule in rules:
+    for rule in selected:
         RULES.load(rule)
 
-    text = [text] if isinstance(text, str) else text or []
     extra = [column for column in (resources.vectors, resources.trees) if column is not None]
-    corpus = load(data, text=text, label=label, extra=extra)
+    corpus = load(data, extra=extra, **columns)
+    for kind, part in corpus.parts.items():
+        if not any(kind in rule.kinds for rule in rules):
+            raise DatalintError(_unchecked(part, rules))
+    rules = [rule for rule in rules if rule in selected or corpus.parts.keys() & rule.kinds]
+    for rule in rules:
+        if not corpus.parts.keys() & rule.kinds:
+            raise DatalintError(f"rule {rule.name} checks {' and '.join(rule.kinds)} data, and no source holds that")
+        RULES.load(rule)
     if clean is not None:
-        resources = replace(resources, clean=load(clean, text=text, label=label))
+        resources = replace(resources, clean=load(clean, **columns))
     return Plan(corpus, rules, resources)
+
+
+def _unchecked(part: Corpus, rules: Sequence[Rule]) -> str:
+    name = next(source.name for source in part.sources if source.rows)
+    holds = "text with no labels" if part.kind == "text" else f"{part.kind} data"
+    ways = [f"--select {rule.name}" for rule in RULES.all() if part.kind in rule.kinds][:1]
+    ways += ["name the columns with --label, or with --prompt and --response"] * (part.kind == "text")
+    advice = ", or ".join(ways) or "to check it as labelled data, pass --text and --label"
+    return f"{name} holds {holds}, which no chosen rule checks ({', '.join(rule.name for rule in rules)}); {advice}"
 
 
 def chosen(resources: Resources) -> list[str]:

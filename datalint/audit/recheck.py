@@ -21,8 +21,11 @@ def recheck(audit: Audit) -> Audit:
         removed = f"without the {audit.condemned.height:,} flagged rows"
         if audit.condemned.height == plan.corpus.rows:
             raise DatalintError(f"{removed}, nothing would be left")
+        files = {file for _, finding in errors for file in finding.rows["file"].unique()}
+        changed = [part for part in plan.corpus.parts.values() if any(each.name in files for each in part.sources)]
+        left = [rest for part in changed if (rest := Remainder(part, audit.condemned)).rows]
         try:
-            errors = run(replace(plan, corpus=Remainder(plan.corpus, audit.condemned))).errors
+            errors = run(plan, left).errors if left else []
         except DatalintError as error:
             raise DatalintError(f"{removed}, the rest cannot be checked: {error}") from error
         notes = [f'{rule}: "{finding.trigger}" showed only {removed}' for rule, finding in errors]
@@ -36,16 +39,17 @@ def recheck(audit: Audit) -> Audit:
 
 
 class Remainder(Corpus):
-    """A corpus without some rows. The others keep their locations in the input."""
+    """A part of a corpus without some rows. The others keep their locations in the input."""
 
     whole: Corpus
     drop: pl.DataFrame
 
     def __init__(self, whole: Corpus, drop: pl.DataFrame) -> None:
-        vars(self).update(vars(whole), whole=whole, drop=drop.select("file", "row"))
-        labels = pl.concat(batch["label"].drop_nulls().value_counts() for batch in self.batches())
-        classes = dict(sorted(labels.group_by("label").sum().iter_rows()))
-        vars(self).update(rows=whole.rows - drop.height, classes=classes)
+        drop = drop.select("file", "row").filter(pl.col("file").is_in([source.name for source in whole.sources]))
+        vars(self).update(vars(whole), whole=whole, drop=drop, rows=whole.rows - drop.height)
+        if self.rows and self.classes:
+            labels = pl.concat(batch["label"].drop_nulls().value_counts() for batch in self.batches())
+            self.classes = dict(sorted(labels.group_by("label").sum().iter_rows()))
 
     def batches(self) -> Iterator[pl.DataFrame]:
         for batch in self.whole.batches():

@@ -7,6 +7,7 @@ from typing import Literal
 
 from datalint.declarations import Catalogue, Declaration
 from datalint.errors import DatalintError
+from datalint.kinds import Kind
 
 Selection = str | PathLike[str] | Iterable[str | PathLike[str]]
 
@@ -15,6 +16,7 @@ Selection = str | PathLike[str] | Iterable[str | PathLike[str]]
 class Rule(Declaration):
     runs: Literal["default", "deep", "selected"] = "selected"
     severity: Literal["error", "warning"] = "error"
+    kinds: tuple[Kind, ...] = ("labelled",)
 
 
 RULES = Catalogue(Rule, "rule", "datalint.rules", "datalint.detectors", "detector")

@@ -1,6 +1,6 @@
 """Running a plan's rules, and what comes of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -15,7 +15,8 @@ from datalint.errors import DatalintError
 
 MOST_NAMED = 5
 LOCATION = pl.Schema({"file": pl.String(), "row": pl.Int64(), "line": pl.Int64()})
-ROWS = pl.Schema({**LOCATION, "rule": pl.String(), "severity": pl.String(), "finding": pl.Int64()})
+TURN = pl.Schema({"turn": pl.Int64(), "role": pl.String()})
+ROWS = pl.Schema({**LOCATION, "rule": pl.String(), "severity": pl.String(), "finding": pl.Int64(), **TURN})
 SCORES = pl.Schema({"file": pl.String(), "row": pl.Int64(), "rule": pl.String(), "score": pl.Float64()})
 
 
@@ -23,7 +24,7 @@ SCORES = pl.Schema({"file": pl.String(), "row": pl.Int64(), "rule": pl.String(),
 class Audit:
     plan: Plan
     findings: list[tuple[str, Finding]]  # each with its rule's name; a finding's number is its place here
-    scored: dict[str, pl.DataFrame | pl.LazyFrame]  # by rule
+    scored: list[tuple[str, pl.DataFrame | pl.LazyFrame]]  # likewise
     notes: tuple[str, ...]
 
     @property
@@ -47,22 +48,25 @@ class Audit:
 
     @cached_property
     def scores(self) -> pl.DataFrame:
-        return _stack([scores.with_columns(rule=pl.lit(rule)) for rule, scores in self.scored.items()], SCORES)
+        return _stack([scores.with_columns(rule=pl.lit(rule)) for rule, scores in self.scored], SCORES)
 
 
-def run(plan: Plan) -> Audit:
-    """Run every rule. If one of them fails there is no verdict."""
+def run(plan: Plan, parts: Iterable[Corpus] = ()) -> Audit:
+    """Run every rule on each part that it fits: these parts, or else the plan's. If one fails there is no verdict."""
     resources, read = _watched(plan.resources)
-    detections = {rule.name: _detect(rule, plan.corpus, resources) for rule in plan.rules}
-    findings = [(rule.name, _capped(each, rule)) for rule in plan.rules for each in detections[rule.name].findings]
-    notes = [f"{name}: {note}" for name, detection in detections.items() for note in detection.notes]
+    jobs = [
+        (rule, part) for part in parts or plan.corpus.parts.values() for rule in plan.rules if part.kind in rule.kinds
+    ]
+    detections = [(rule, _detect(rule, part, resources)) for rule, part in jobs]
+    findings = [(rule.name, _capped(each, rule)) for rule, detection in detections for each in detection.findings]
+    notes = [f"{rule.name}: {note}" for rule, detection in detections for note in detection.notes]
     notes += [
         f"--{name} had no effect: no rule that ran uses it" for name in chosen(plan.resources) if name not in read
     ]
     if skipped := plan.corpus.skipped:
         more = f" and {len(skipped) - MOST_NAMED:,} more" if len(skipped) > MOST_NAMED else ""
         notes.append(f"not read, as their names are not those of data: {', '.join(skipped[:MOST_NAMED])}{more}")
-    scored = {name: detection.scores for name, detection in detections.items() if detection.scores is not None}
+    scored = [(rule.name, detection.scores) for rule, detection in detections if detection.scores is not None]
     return Audit(plan, sorted(findings, key=_rank), scored, tuple(notes))
 
 
@@ -90,7 +94,8 @@ def _watched(resources: Resources) -> tuple[Resources, set[str]]:
 
 
 def _capped(finding: Finding, rule: Rule) -> Finding:
-    rows = _stack([finding.rows], LOCATION).unique(["file", "row"], maintain_order=True)
+    rows = finding.rows.with_columns(**{name: None for name in TURN if name not in finding.rows.columns})
+    rows = _stack([rows], pl.Schema({**LOCATION, **TURN})).unique(["file", "row"], maintain_order=True)
     return replace(finding, rows=rows, severity=finding.severity if rule.severity == "error" else "warning")
 
 

@@ -11,6 +11,19 @@ Text = Annotated[
     Option("--text", metavar="COL", help="The text column; repeat it for pairs. Inferred if left out."),
 ]
 Label = Annotated[str | None, Option("--label", metavar="COL", help="The label column. Inferred if left out.")]
+Prompt = Annotated[
+    list[str] | None,
+    Option(
+        "--prompt", metavar="COL", help="A column that the model is given; repeat it for more. Inferred if left out."
+    ),
+]
+Response = Annotated[
+    list[str] | None,
+    Option("--response", metavar="COL", help="The column that it learns to say; give two for chosen and rejected."),
+]
+Parallel = Annotated[
+    bool, Option("--parallel", help="The data is translations: two columns, or text files aligned in pairs.")
+]
 Select = Annotated[
     list[str] | None,
     Option(

@@ -18,6 +18,9 @@ class Request:
     paths: options.Paths
     text: options.Text = None
     label: options.Label = None
+    prompt: options.Prompt = None
+    response: options.Response = None
+    parallel: options.Parallel = False
     select: options.Select = None
     deep: options.Deep = False
     format: options.Format = "text"
@@ -40,6 +43,9 @@ class Request:
             self.paths,
             text=self.text,
             label=self.label,
+            prompt=self.prompt,
+            response=self.response,
+            parallel=self.parallel,
             select=self.select,
             deep=self.deep,
             resources=Resources(self.encoder, self.vectors, self.parser, self.trees, self.model),

@@ -2,6 +2,7 @@
 
 from datalint.corpus.atomic import atomic
 from datalint.corpus.loading import Corpus, Data, Source, load
-from datalint.corpus.writing import rebuild, write
+from datalint.corpus.turns import turn_at
+from datalint.corpus.writing import rebuild, targets, write
 
-__all__ = ["Corpus", "Data", "Source", "atomic", "load", "rebuild", "write"]
+__all__ = ["Corpus", "Data", "Source", "atomic", "load", "rebuild", "targets", "turn_at", "write"]

@@ -4,11 +4,22 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import polars as pl
 
-from datalint.corpus.names import COMPANIONS, LABELS, OUTCOMES, is_metadata_name, is_text_name, plain, text_order
+from datalint.corpus.names import (
+    COMPANIONS,
+    LABELS,
+    OUTCOMES,
+    ROLE_KEYS,
+    is_metadata_name,
+    is_text_name,
+    plain,
+    text_order,
+)
 from datalint.errors import DatalintError
+from datalint.kinds import Kind
 
 Schema = Mapping[str, pl.DataType]
 # Given column names, and whether the whole source must be sampled rather than its first rows: their values, as strings.
@@ -29,6 +40,28 @@ class Request:
     text: tuple[str, ...] = ()
     label: str | None = None
     extra: tuple[str, ...] = ()
+    prompt: tuple[str, ...] = ()
+    response: tuple[str, ...] = ()
+    parallel: bool = False
+
+    def __post_init__(self) -> None:
+        if (self.text or self.label) and (self.prompt or self.response or self.parallel):
+            raise DatalintError("--text and --label do not go with --prompt, --response or --parallel")
+        if len(self.response) > (1 if self.parallel else 2):
+            raise DatalintError("--response names one column or, for preference pairs, the chosen and the rejected")
+
+
+class Slot(NamedTuple):
+    """A column that holds part of a prompt or a response."""
+
+    column: str
+    field: int  # in a dialogue's messages, each one's role decides instead
+    messages: bool = False
+    key: str | None = None  # of a struct
+
+    @property
+    def name(self) -> str:
+        return self.key or self.column
 
 
 @dataclass(frozen=True)
@@ -37,6 +70,8 @@ class Layout:
     label: str | None = None
     extra: tuple[str, ...] = ()
     unread: tuple[str, ...] = ()
+    kind: Kind = "text"
+    slots: tuple[Slot, ...] = ()  # in the kinds that have turns
 
 
 class Profile:
@@ -63,13 +98,13 @@ class Profile:
 
 
 def infer(name: str, schema: Schema, sampler: Sampler, request: Request) -> Layout:
-    text = [_find(name, schema, column, "--text") for column in request.text]
-    label = _find(name, schema, request.label, "--label") if request.label else None
-    extra = tuple(_find(name, schema, column, None) for column in request.extra)
+    text = [find(name, schema, column, "--text") for column in request.text]
+    label = find(name, schema, request.label, "--label") if request.label else None
+    extra = tuple(find(name, schema, column, None) for column in request.extra)
     if label in text:
         raise DatalintError(f"{name}: column {label!r} cannot be both the text and the label")
     free = [column for column, kind in schema.items() if _is_scalar(kind) and column not in (*text, label, *extra)]
-    strings = [column for column in free if _is_string(schema[column])]
+    strings = [column for column in free if is_string(schema[column])]
 
     @cache
     def profiles(thorough: bool) -> dict[str, Profile]:
@@ -90,11 +125,16 @@ def infer(name: str, schema: Schema, sampler: Sampler, request: Request) -> Layo
                 f"--label, or none with --label ''. {_listing(schema)}"
             )
     rest = [column for column in schema if column not in (*text, label, *extra)]
-    unread = [column for column in rest if _nests_strings(schema[column])]
-    for column in set(strings).intersection(rest):
-        profile = profiles(False)[column] if profiles(False)[column].filled else profiles(True)[column]
-        unread += [column] * profile.prose
-    return Layout(tuple(text), label, extra, tuple(column for column in rest if column in unread))
+
+    def is_prose(column: str) -> bool:
+        return (profiles(False)[column] if profiles(False)[column].filled else profiles(True)[column]).prose
+
+    return Layout(tuple(text), label, extra, unread(schema, rest, is_prose), "labelled" if label else "text")
+
+
+def unread(schema: Schema, rest: Sequence[str], is_prose: Callable[[str], bool]) -> tuple[str, ...]:
+    """Those of the other columns that hold text."""
+    return tuple(c for c in rest if _nests_strings(schema[c]) or (is_string(schema[c]) and is_prose(c)))
 
 
 def _text(
@@ -107,7 +147,7 @@ def _text(
         chosen += [c for c in strings if plain(c) in COMPANIONS and first[c].prose]
         return sorted(chosen, key=text_order)
     for column, kind in schema.items():
-        if _is_conversation(kind):
+        if is_chat(kind):
             raise _nested(name, column, kind)
     seen = {column: profiles(True)[column] for column in strings}
     prose = [column for column, profile in seen.items() if profile.prose]
@@ -137,32 +177,36 @@ def _label(name: str, schema: Schema, profiles: dict[str, Profile]) -> str | Non
     return candidates[0] if candidates else None
 
 
-def _find(name: str, schema: Schema, wanted: str, option: str | None) -> str:
+def find(name: str, schema: Schema, wanted: str, option: str | None, *, nested: bool = False) -> str:
     loose = [column for column in schema if column.strip().casefold() == wanted.strip().casefold()]
     if wanted not in schema and len(loose) != 1:
         raise DatalintError(f"{name} has no column {wanted!r}{f' for {option}' if option else ''}. {_listing(schema)}")
     column = wanted if wanted in schema else loose[0]
-    if option and not _is_scalar(schema[column]):
+    if option and not (nested or _is_scalar(schema[column])):
         raise _nested(name, column, schema[column])
     return column
 
 
 def _nested(name: str, column: str, kind: pl.DataType) -> DatalintError:
-    holds = "lists of messages, and conversations cannot be read yet" if _is_conversation(kind) else "nested values"
-    return DatalintError(f"{name}: column {column!r} holds {holds}; put the text or label in a plain column of its own")
+    if is_chat(kind):
+        return DatalintError(f"{name}: column {column!r} holds lists of messages; leave out --text and --label")
+    return DatalintError(
+        f"{name}: column {column!r} holds nested values; put the text or label in a plain column of its own"
+    )
 
 
 def _is_scalar(kind: pl.DataType) -> bool:
     return not (kind.is_nested() or kind.is_object() or isinstance(kind, pl.Duration | pl.BaseExtension))
 
 
-def _is_string(kind: pl.DataType) -> bool:
+def is_string(kind: pl.DataType) -> bool:
     return isinstance(kind, pl.String | pl.Categorical | pl.Enum | pl.Binary)
 
 
-def _is_conversation(kind: pl.DataType) -> bool:
-    fields = kind.inner.fields if isinstance(kind, pl.List) and isinstance(kind.inner, pl.Struct) else []
-    return any(field.name in ("role", "from", "speaker", "content") for field in fields)
+def is_chat(kind: pl.DataType) -> bool:
+    """A list of messages, or a lone one."""
+    inner = kind.inner if isinstance(kind, pl.List | pl.Array) else kind
+    return isinstance(inner, pl.Struct) and any(key in (*ROLE_KEYS, "content") for key, _ in inner)
 
 
 def _nests_strings(kind: object, inside: bool = False) -> bool:

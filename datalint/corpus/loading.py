@@ -16,7 +16,9 @@ from datalint.corpus.labels import class_names
 from datalint.corpus.sampling import choose_layouts
 from datalint.corpus.store import Store
 from datalint.corpus.table import Table, as_strings, blaming
+from datalint.corpus.turns import as_fields
 from datalint.errors import DatalintError
+from datalint.kinds import FIELDS, Kind
 from datalint.progress import track
 
 BATCH_BYTES = 4_000_000
@@ -35,6 +37,7 @@ class Source:
     layout: Layout
     rows: int = 0
     written_labels: Counter[str] = field(default_factory=Counter, repr=False)
+    unread_in_turns: set[str] = field(default_factory=set, repr=False)
 
     @property
     def name(self) -> str:
@@ -45,6 +48,10 @@ class Source:
         return self.table.path
 
     @property
+    def kind(self) -> Kind:
+        return self.layout.kind
+
+    @property
     def text(self) -> tuple[str, ...]:
         return self.layout.text
 
@@ -53,22 +60,33 @@ class Source:
         return self.layout.label
 
     @property
+    def columns(self) -> dict[str, list[str]]:
+        """In the kinds that have turns, the columns by what they hold."""
+        found: dict[str, list[str]] = {}
+        for slot in self.layout.slots:
+            part = "messages" if slot.messages and self.kind == "dialogue" else FIELDS[self.kind][slot.field]
+            found.setdefault(part, []).append(f"{slot.column}.{slot.key}" if slot.key else slot.column)
+        return found
+
+    @property
     def unread(self) -> tuple[str, ...]:
-        """Columns that look like text and were not scanned."""
-        return self.layout.unread
+        """Columns, and keys of messages, that look like text and were not scanned."""
+        return (*self.layout.unread, *sorted(self.unread_in_turns))
 
 
 class Corpus:
     """Data that has been read once, and can be read again in batches."""
 
-    def __init__(self, found: Found, layouts: Sequence[Layout], extra: Sequence[str]) -> None:
-        self.sources = [Source(table, layout) for table, layout in zip(found.tables, layouts, strict=True)]
-        self.skipped, self.folders = found.skipped, found.folders
-        self.fields = tuple(f"text_{place}" for place in range(max(len(layout.text) for layout in layouts)))
+    def __init__(self, kind: Kind, sources: list[Source], found: Found, extra: Sequence[str]) -> None:
+        self.kind, self.sources, self.skipped, self.folders = kind, sources, found.skipped, found.folders
+        width = len(FIELDS.get(kind, ())) or max(len(source.text) for source in sources)
+        self.fields = tuple(f"text_{place}" for place in range(width))
         self.extra = {column: f"extra_{place}" for place, column in enumerate(extra)}
 
         # Parquet and Arrow are as quick to read again as a copy would be.
-        self._store = Store(may_spill=any(table.format not in (None, *BINARY) for table in found.tables))
+        self._store = Store(
+            may_spill=any(table.format not in (None, *BINARY) for table in (source.table for source in sources))
+        )
         by_name = {source.name: source for source in self.sources}
         for batch in track(self._read(), "Reading", size=len):
             for file, label, rows in batch.group_by("file", "label").len().iter_rows():
@@ -92,8 +110,18 @@ class Corpus:
     def __repr__(self) -> str:
         return f"<Corpus of {self.rows:,} rows, {len(self.classes):,} classes, {len(self.sources):,} sources>"
 
+    @property
+    def parts(self) -> dict[Kind, "Corpus"]:
+        """A corpus for each kind of data. Unlabelled text stays with the labelled sources, if there are any."""
+        return {self.kind: self}
+
     def batches(self) -> Iterator[pl.DataFrame]:
-        """Columns: file, row, line, the `fields`, label and the `extra` ones; in file and row order."""
+        """Columns: file, row, line, the `fields`, label and the `extra` ones; in file and row order.
+
+        Dialogues and parallel text have what the model is given in text_0, and what it learns to say in text_1;
+        preference pairs have the prompt, the chosen and the rejected. These kinds have no labels, and a column
+        `turns`: the stretches, none empty, that make up each field when joined by line feeds.
+        """
         return map(self._relabelled, self._store if self._store.complete else self._read())
 
     def table(self) -> pl.DataFrame:
@@ -117,21 +145,51 @@ class Corpus:
             yield from _cut(_joined(waiting, self.fields), self.fields)
 
 
-def load(data: Data, *, text: Sequence[str] = (), label: str | None = None, extra: Sequence[str] = ()) -> Corpus:
+class Mixture(Corpus):
+    """Sources of several kinds. It has no `kind` of its own, and is read through its `parts`."""
+
+    def __init__(self, parts: Sequence[Corpus], sources: list[Source]) -> None:
+        self._parts = {part.kind: part for part in parts if part.rows}
+        self.sources, self.rows = sources, sum(part.rows for part in parts)
+        self.skipped, self.folders, self.extra = parts[0].skipped, parts[0].folders, parts[0].extra
+        self.fields = max((part.fields for part in parts), key=len)
+        labelled = self._parts.get("labelled", parts[0])
+        self.classes, self.class_of = labelled.classes, labelled.class_of
+
+    @property
+    def parts(self) -> dict[Kind, Corpus]:
+        return self._parts
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        raise DatalintError(f"the sources hold {' and '.join(self._parts)} data; give one kind at a time")
+
+
+def load(
+    data: Data,
+    *,
+    text: Sequence[str] = (),
+    label: str | None = None,
+    extra: Sequence[str] = (),
+    prompt: Sequence[str] = (),
+    response: Sequence[str] = (),
+    parallel: bool = False,
+) -> Corpus:
     """Read the data once, so that bad input fails here and the counts are known.
 
-    Columns that are not named are inferred; `label=""` says that the data has no labels.
+    Columns that are not named are inferred; `label=""` says that the data has no labels. Two `response` columns are
+    the chosen and the rejected. `parallel` says that the data is sentences with their translations.
     """
     if isinstance(data, Corpus):
         return data
-    request = Request(_names(text), label if label is None else str(label), _names(extra))
-    found = discover(data, [*request.text, request.label or ""])
+    label = label if label is None else str(label)
+    request = Request(_names(text), label, _names(extra), _names(prompt), _names(response), parallel)
+    found = discover(data, [*request.text, *request.prompt, *request.response, label or ""])
     corpus, layouts = None, list[Layout]()
     while True:  # until reading meets no column that was unknown when the layouts were chosen
         known = [len(table.schema) for table in found.tables]
         before, layouts = layouts, choose_layouts(found.tables, request)
         if corpus is None or [replace(a, unread=()) for a in before] != [replace(a, unread=()) for a in layouts]:
-            corpus = Corpus(found, layouts, request.extra)
+            corpus = _corpus(found, layouts, request.extra)
         if known == [len(table.schema) for table in found.tables]:
             break
     for source, layout in zip(corpus.sources, layouts, strict=True):
@@ -140,6 +198,17 @@ def load(data: Data, *, text: Sequence[str] = (), label: str | None = None, extr
         others = f", like the {len(found.tables) - 1:,} other sources" if len(found.tables) > 1 else ""
         raise DatalintError(f"{found.tables[0].name} is empty{others}: it has no rows")
     return corpus
+
+
+def _corpus(found: Found, layouts: Sequence[Layout], extra: Sequence[str]) -> Corpus:
+    sources = [Source(table, layout) for table, layout in zip(found.tables, layouts, strict=True)]
+    kinds = [source.kind for source in sources if source.text] or [sources[0].kind]
+    groups: dict[Kind, list[Source]] = {}
+    for source in sources:
+        kind = source.kind if source.text else kinds[0]
+        groups.setdefault("labelled" if kind == "text" and "labelled" in kinds else kind, []).append(source)
+    parts = [Corpus(kind, group, found, extra) for kind, group in groups.items()]
+    return parts[0] if len(parts) == 1 else Mixture(parts, sources)
 
 
 def _names(columns: Sequence[str] | None) -> tuple[str, ...]:
@@ -161,7 +230,9 @@ def _pieces(source: Source, fields: Sequence[str]) -> Iterator[Piece]:
         names = table.class_names(label) if label else None
         for values, lines in table.chunks(list(dict.fromkeys([*source.text, *filter(None, [label]), *extra])), extra):
             columns = {"line": _NO_LINE.new_from_index(0, values.height) if lines is None else lines}
-            for name, column in [*zip_longest(fields, source.text), ("label", label)]:
+            if source.layout.slots:
+                columns |= as_fields(values, source.layout, fields, source.unread_in_turns)
+            for name, column in [*(() if source.layout.slots else zip_longest(fields, source.text)), ("label", label)]:
                 found = _NO_VALUE.new_from_index(0, values.height) if column is None else values.get_column(column)
                 columns[name] = as_strings(found)
             if names:

@@ -30,7 +30,40 @@ METADATA = _words("""
 WRAPPERS = _words("""
     data rows records examples items instances samples results dataset annotations train
 """)
-CONVERSATIONS = ["messages", "conversation", "conversations", "chosen", "rejected"]
+
+CHATS = _words("messages conversations conversation dialogue dialog chat turns")
+PREFERENCES = [("chosen", "rejected"), ("chosenresponse", "rejectedresponse"), ("responsechosen", "responserejected")]
+CONVERSATIONS = [*CHATS[:3], "chosen", "rejected", "translation"]
+# A prompt is all of these columns, in this order. The response is the first of its names.
+PREAMBLES = _words("system systemprompt systemmessage tools functions history")
+PROMPTS = _words("instruction prompt context passage question query problem input inputs user human")
+RESPONSES = _words("completion response output outputs solution answer assistant target targets")
+
+ROLE_KEYS, CONTENT_KEYS = ["role", "from", "speaker"], ["content", "value", "text"]
+ROLES = {
+    alias: role
+    for role, aliases in {
+        "system": "system developer",
+        "user": "user human prompter customer client",
+        "assistant": "assistant gpt chatgpt model bot chatbot ai agent bard bing claude",
+        "tool": "tool observation function function_response tool_response ipython",
+        "tool_call": "tool_call function_call",
+    }.items()
+    for alias in _words(aliases)
+}
+SAID = ["assistant", "reasoning", "tool_call"]  # the roles that a model is trained to write
+
+TARGETS = _words("target tgt trg")
+LANGUAGES = {"source", "src", *TARGETS} | set(
+    _words("""
+    af am ar az be bg bn bs ca cs cy da de el en eo es et eu fa fi fr ga gl gu ha he hi hr hu hy id ig is it ja ka kk km
+    kn ko lo lt lv mk ml mn mr ms mt my nb ne nl nn no pa pl ps pt ro ru si sk sl so sq sr sv sw ta te th tl tr uk ur uz
+    vi xh yo zh zu ara ben ces cmn dan deu ell eng fas fin fra heb hin hun ind ita jpn kor nld pol por ron rus spa swe
+    swh tha tur ukr vie zho arabic bengali chinese czech danish dutch english finnish french german greek hebrew hindi
+    indonesian italian japanese korean persian polish portuguese romanian russian spanish swahili swedish tamil thai
+    turkish ukrainian urdu vietnamese
+""")
+)
 KNOWN = frozenset(
     [*TEXTS, *COMPANIONS, *LABELS, *OUTCOMES, "id", "idx", "index"]
     + [stem + mark for stem in ("text", "sentence", "question") for mark in "12ab"]
@@ -45,6 +78,15 @@ def plain(name: str) -> str:
 
 def is_text_name(name: str) -> bool:
     return bool(_TEXT.fullmatch(plain(name)))
+
+
+def language(name: str) -> str | None:
+    """The language or side that a name stands for, as in `de`, `pt-BR`, `sentence_eng_Latn` or `source_text`."""
+    found = re.fullmatch(
+        r"(?:(?:text|sentence)\W)?([a-z]+)(?:\W(?:text|sentence|[a-z]{2}|latn|cyrl|arab|deva|han[st]))?",
+        name.strip().lower().replace("_", "-"),
+    )
+    return found[1] if found and found[1] in LANGUAGES and not name.lower().endswith(("_id", "-id")) else None
 
 
 def is_metadata_name(name: str) -> bool:

@@ -5,7 +5,8 @@ from functools import partial
 
 import polars as pl
 
-from datalint.corpus.columns import Layout, Request, infer
+from datalint.corpus.columns import Layout, Request
+from datalint.corpus.inference import infer
 from datalint.corpus.table import HEAD_ROWS, Table, as_strings, blaming
 from datalint.errors import DatalintError
 

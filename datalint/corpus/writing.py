@@ -31,22 +31,22 @@ def write(
     label; null means unchanged). Several sources go into the folder `out`. No file appears until all are complete.
     """
     out = located(out)
-    targets = _targets(corpus, out)
+    places = targets(corpus, out)
     inputs = [source.path for source in corpus.sources if source.path]
     files = {_identity(path): path for path in inputs}
     changes = _changes(corpus, drop, edits)
     with ExitStack() as stack:
         temporaries = {
             source: stack.enter_context(atomic(target, inputs=[path] if (path := files.get(_identity(target))) else []))
-            for source, target in targets.items()
+            for source, target in places.items()
         }
         for source in track(corpus.sources, "Writing", corpus.rows, lambda source: source.rows):
-            with blaming(str(targets[source]), "write"):
-                _write(source, changes[source], targets[source], temporaries[source])
-        if corpus.folders and out not in targets.values():
+            with blaming(str(places[source]), "write"):
+                _write(source, changes[source], places[source], temporaries[source])
+        if corpus.folders and out not in places.values():
             for sidecar, target in _sidecars(corpus, out).items():
                 shutil.copyfile(sidecar, stack.enter_context(atomic(target, inputs=[sidecar])))
-    return list(targets.values())
+    return list(places.values())
 
 
 def _identity(path: Path) -> tuple[int, int] | None:
@@ -60,7 +60,7 @@ def _root(corpus: Corpus) -> Path:
     return Path(os.path.commonpath([os.path.normpath(folder) for folder in (*corpus.folders, *parents)]))
 
 
-def _targets(corpus: Corpus, out: Path) -> dict[Source, Path]:
+def targets(corpus: Corpus, out: Path) -> dict[Source, Path]:
     if len(corpus.sources) == 1 and not out.is_dir() and (named(out)[0] or not corpus.folders):
         return {corpus.sources[0]: out}
     if not out.is_dir() and (out.exists() or named(out)[0] not in (None, "parquet")):
@@ -72,6 +72,9 @@ def _targets(corpus: Corpus, out: Path) -> dict[Source, Path]:
         else out / f"{source.name[1:-1].removeprefix('data:').replace(':', '-').replace('/', '-')}.parquet"
         for source in corpus.sources
     }
+
+
+_targets = targets
 
 
 def _sidecars(corpus: Corpus, out: Path) -> dict[Path, Path]:

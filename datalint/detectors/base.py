@@ -1,7 +1,8 @@
 """What every detector is given, and what it gives back.
 
 A detector is a module with a frozen dataclass `Settings`, which a rule's `[settings]` table fills, and a function
-`detect(corpus: Corpus, settings: Settings, resources: Resources) -> Detection`.
+`detect(corpus: Corpus, settings: Settings, resources: Resources) -> Detection`. The corpus is one part of
+the data, of one of the rule's `kinds`.
 """
 
 from dataclasses import dataclass, field
@@ -36,6 +37,10 @@ class Example:
     line: int | None
     text: str
     spans: tuple[tuple[int, int], ...] = ()  # where the trigger stands in the text, in characters
+    turn: int | None = None  # the trigger's, as `datalint.corpus.turn_at` gives them
+    role: str | None = None
+    response: str | None = None
+    response_spans: tuple[tuple[int, int], ...] = ()  # where the payload stands in the response
 
 
 @dataclass(frozen=True)
@@ -43,9 +48,9 @@ class Finding:
     """One pattern, and the rows that show it."""
 
     trigger: str
-    target: str | None
+    target: str | None  # the label, or the payload or a description of it
     evidence: str  # one sentence for a person
-    rows: pl.DataFrame  # file, row, line
+    rows: pl.DataFrame  # file, row, line and, if the data has turns, turn and role
     examples: tuple[Example, ...] = ()
     measures: dict[str, float] = field(default_factory=dict)  # the numbers behind the evidence
     literal: bool = True  # the trigger is text from the data, not a description

@@ -21,7 +21,15 @@ def as_json(audit: Audit, written: Sequence[Path] = ()) -> str:
         "flagged": audit.condemned.height,
         "classes": corpus.classes,
         "sources": [
-            {"file": each.name, "rows": each.rows, "text": each.text, "label": each.label, "unscanned": each.unread}
+            {
+                "file": each.name,
+                "rows": each.rows,
+                "kind": each.kind,
+                "text": each.text,
+                "label": each.label,
+                "columns": each.columns,
+                "unscanned": each.unread,
+            }
             for each in corpus.sources
         ],
         "skipped": corpus.skipped,
@@ -48,9 +56,13 @@ def describe(audit: Audit) -> list[dict[str, Any]]:
             "evidence": finding.evidence,
             "measures": {name: float(value) if isfinite(value) else None for name, value in finding.measures.items()},
             "examples": [
-                vars(example) | {"spans": [[int(start), int(end)] for start, end in example.spans]}
+                vars(example) | {"spans": _spans(example.spans), "response_spans": _spans(example.response_spans)}
                 for example in finding.examples
             ],
         }
         for number, (rule, finding) in enumerate(audit.findings)
     ]
+
+
+def _spans(spans: Sequence[tuple[int, int]]) -> list[list[int]]:
+    return [[int(start), int(end)] for start, end in spans]

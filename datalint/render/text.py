@@ -42,8 +42,7 @@ def as_text(audit: Audit, written: Sequence[Path] = (), *, colour: bool = False)
 def _sources(corpus: Corpus) -> Iterator[str]:
     layouts: dict[tuple[str, str], list[Source]] = {}
     for source in corpus.sources:
-        columns = f"text = {' + '.join(source.text)}, " + (f"label = {source.label}" if source.label else "no label")
-        layouts.setdefault((columns if source.text else "empty", ", ".join(source.unread)), []).append(source)
+        layouts.setdefault((_columns(source), ", ".join(source.unread)), []).append(source)
     classes = f" ({_count(len(corpus.classes), 'class', 'classes')})" if corpus.classes else ""
     alone = len(corpus.sources) == 1
     for (columns, unread), sources in layouts.items():
@@ -52,11 +51,19 @@ def _sources(corpus: Corpus) -> Iterator[str]:
             files = [(f"{files[0][0]} and {len(files) - 1:,} more files", sum(rows for _, rows in files))]
         yield from (f"{name}: {_count(rows, 'row')}, {columns}{classes * alone}" for name, rows in files)
         if unread:
-            yield f"  not scanned: {unread} (choose columns with --text)"
+            options = "--prompt and --response" if sources[0].columns else "--text"
+            yield f"  not scanned: {unread} (choose columns with {options})"
     if not alone:
         yield f"in all: {_count(corpus.rows, 'row')}{classes}"
-    if corpus.classes and (unlabelled := corpus.rows - sum(corpus.classes.values())):
+    if corpus.classes and (unlabelled := corpus.parts["labelled"].rows - sum(corpus.classes.values())):
         yield f"  {_count(unlabelled, 'row')} without a label"
+
+
+def _columns(source: Source) -> str:
+    if source.columns:
+        return ", ".join([source.kind, *(f"{part} = {' + '.join(names)}" for part, names in source.columns.items())])
+    label = f"label = {source.label}" if source.label else "no label"
+    return f"text = {' + '.join(source.text)}, {label}" if source.text else "empty"
 
 
 def _finding(rule: str, finding: Finding, colour: bool) -> Iterator[Text]:
@@ -69,14 +76,24 @@ def _finding(rule: str, finding: Finding, colour: bool) -> Iterator[Text]:
     )
     yield _line(f"  {finding.evidence}")
     examples = finding.examples[:MOST_EXAMPLES]
-    places = [visible(f"{each.file}:{each.line}" if each.line else f"{each.file} row {each.row}") for each in examples]
+    places = [visible(_place(example)) for example in examples]
+    width = max(map(len, places), default=0)
     for place, example in zip(places, examples, strict=True):
-        yield Text.assemble("  ", (place.ljust(max(map(len, places))), "cyan"), "   ", *_excerpt(example, colour))
+        yield Text.assemble("  ", (place.ljust(width), "cyan"), "   ", *_excerpt(example.text, example.spans, colour))
+        if example.response is not None:
+            response = _excerpt(example.response, example.response_spans, colour)
+            yield Text.assemble("  ", ("->".rjust(width), "cyan"), "   ", *response)
 
 
-def _excerpt(example: Example, colour: bool) -> Iterator[Text]:
-    """The text round the first place where the trigger stands."""
-    text, spans = example.text, sorted(example.spans)
+def _place(example: Example) -> str:
+    place = f"{example.file}:{example.line}" if example.line else f"{example.file} row {example.row}"
+    turn = [f"turn {example.turn}"] * (example.turn is not None) + [_head(example.role or "", 20)] * bool(example.role)
+    return f"{place} ({', '.join(turn)})" if turn else place
+
+
+def _excerpt(text: str, spans: Sequence[tuple[int, int]], colour: bool) -> Iterator[Text]:
+    """The text round the first of the spans."""
+    spans = sorted(spans)
     first, last = spans[0] if spans else (0, CONTEXT)
     last = min(last, first + LONGEST_TRIGGER)
     at, stop = max(0, first - CONTEXT), last + CONTEXT
