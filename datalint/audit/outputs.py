@@ -44,7 +44,13 @@ def run_and_write(plan: Plan, *, rows: Path | None, scores: Path | None, out: st
 def vet_cleaned(plan: Plan, out: str | os.PathLike[str], others: Sequence[Path] = ()) -> Path:
     """Vet every file of a cleaned copy, and return the path to give to `write`."""
     path, [first, *more] = Path(out).expanduser(), plan.corpus.sources
-    if os.fspath(out).endswith(("/", os.sep)) and first.path and not more and not plan.corpus.folders:
+    if (
+        os.fspath(out).endswith(("/", os.sep))
+        and first.path
+        and not more
+        and len(plan.corpus.paths) == 1
+        and not plan.corpus.folders
+    ):
         path /= first.path.name
     vet([*targets(plan.corpus, path).values(), *others], plan.inputs)
     return path

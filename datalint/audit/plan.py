@@ -22,8 +22,8 @@ class Plan:
     @property
     def inputs(self) -> list[Path]:
         """The files that no output may replace."""
-        sources = self.corpus.sources + (self.resources.clean.sources if self.resources.clean else [])
-        return [source.path for source in sources if source.path] + [rule.path for rule in self.rules]
+        trusted = self.resources.clean.paths if self.resources.clean else []
+        return [*self.corpus.paths, *trusted, *(rule.path for rule in self.rules)]
 
 
 def prepare(

@@ -26,8 +26,6 @@ def infer(name: str, schema: Schema, sampler: Sampler, request: Request) -> Layo
     extra = tuple(columns.find(name, schema, column, None) for column in request.extra)
     rest = [column for column in schema if column not in (*text, *extra)]
     unread = columns.unread(schema, rest, lambda column: table.profile(column).prose)
-    for column in dict.fromkeys(slot.column for slot in slots if slot.key):
-        unread += tuple(f"{column}.{key}" for key in table.keys(column) if key not in [slot.key for slot in slots])
     return Layout(text, None, extra, unread, kind, tuple(slots))
 
 
@@ -65,7 +63,7 @@ class _Columns:
 
     def _preference(self) -> Found:
         pair = next((pair for known in names.PREFERENCES if len(pair := self._all(known)) == 2), None)
-        if not pair or not all(self._is_messages(side) or self._is_worded(side) for side in pair):
+        if not pair or not all(self._is_messages(side) or side in self.strings for side in pair):
             return None
         prompt = self._prompt() or [column for column in self._all(names.CHATS)[:1] if self._is_messages(column)]
         given = [self._slot(column, 0) for column in self._all(names.PREAMBLES) + prompt]

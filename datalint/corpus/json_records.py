@@ -23,7 +23,7 @@ from datalint.corpus.json_values import (
     members,
     outline,
 )
-from datalint.corpus.records import Block, Buffer, Places, TextTable
+from datalint.corpus.records import NOWHERE, Block, Buffer, Places, TextTable
 from datalint.corpus.streams import Stream
 from datalint.corpus.table import Changes
 from datalint.errors import DatalintError
@@ -38,6 +38,7 @@ class JsonBlock(Block):
     flat: bytes  # the same records, one to a line
     keys: list[bytes]  # each record's keys, as written
     tiny: bool
+    nested: Places  # for each list or object directly in a record: where its key starts and ends, and where it does
 
 
 class JsonRecords(TextTable):
@@ -119,8 +120,14 @@ class JsonRecords(TextTable):
         after = places[chosen] + 1
         begin = np.where(is_end[chosen], after, np.append(quotes, [0, 0])[quotes_so_far[chosen] - 2])
         keys = flat[_spread(begin, after + is_end[chosen])].tobytes().split(b"\n")[:-1]
+        inner = np.flatnonzero(opens & (depth == 2) & (places < size))
+        key = quotes_so_far[inner]
+        inner_ends = places[closes & (depth == 1)][: len(inner)] + 1
+        nested = (
+            np.stack([quotes[key - 2], quotes[key - 1] + 1, places[inner], inner_ends]) if len(quotes) > 1 else NOWHERE
+        )
         tiny, block = buffer.tiny, buffer.take(size, starts, ends)
-        return JsonBlock(**vars(block), flat=flat[: ends[-1]].tobytes(), keys=keys, tiny=tiny), closed
+        return JsonBlock(**vars(block), flat=flat[: ends[-1]].tobytes(), keys=keys, tiny=tiny, nested=nested), closed
 
     def _fault(self, buffer: Buffer) -> DatalintError:
         """Walk the buffer record by record, to say what is wrong with it and where."""
@@ -177,7 +184,9 @@ class JsonRecords(TextTable):
             try:
                 frame = pl.read_ndjson(block.flat, schema=dict.fromkeys(columns, pl.String))
                 if frame.height == len(block.starts) and self._agrees_with_python(block):
-                    return frame
+                    written = list(_nested_values(block, frame))
+                    if all(self.schema[column.name].is_nested() for column in written):
+                        return frame.with_columns(written)
             except pl.exceptions.ComputeError:
                 pass  # Python accepts more, such as NaN, and says where the rest is broken
         records = list(self._decoded(block))
@@ -241,12 +250,29 @@ class JsonRecords(TextTable):
             if member := {member.key: member for member in members(text)}.get(key):
                 old = json.loads(text[member.start : member.end])
                 new = in_kind(value, self._examples[key] if as_text(old) is None else old)
-                text = text[: member.start] + style.dumps(new) + text[member.end :]
+                text = text[: member.start] + style.over(text[member.start : member.end], new) + text[member.end :]
             else:
                 body, space = text[:-1].rstrip(), " " * ('": ' in text)
                 added = f"{style.dumps(key)}:{space}{style.dumps(in_kind(value, self._examples[key]))}"
                 text = body + ("" if body == "{" else f",{space}") + added + text[len(body) :]
         return text.encode()
+
+
+def _nested_values(block: JsonBlock, frame: pl.DataFrame) -> Iterator[pl.Series]:
+    """The columns that hold lists or objects, with those as the file has them. Polars' JSON for them loses escapes."""
+    if not block.nested.size:
+        return
+    key_starts, key_ends, starts, ends = block.nested
+    spans = pl.DataFrame({"row": block.ends.searchsorted(starts), "key": key_starts, "value": starts})
+    data = pl.lit(pl.Series([block.flat])).first()
+    spans = spans.with_columns(
+        data.bin.slice(pl.col(name), pl.Series(lengths)).cast(pl.String).alias(name)
+        for name, lengths in [("key", key_ends - key_starts), ("value", ends - starts)]
+    )
+    names = {key: as_text(json.loads(key)) for key in spans["key"].unique()}
+    for (name,), values in spans.group_by(pl.col("key").replace(names)):
+        if name in frame.columns:
+            yield frame[str(name)].scatter(values["row"], values["value"])
 
 
 def _spread(starts: Places, ends: Places) -> Places:

@@ -13,6 +13,7 @@ TOO_DEEP = f"the JSON nests deeper than the limit of {MAX_DEPTH} levels"
 
 decode_at = json.JSONDecoder().raw_decode
 _KEY = re.compile(r'\s*[{,]\s*("(?:[^"\\]++|\\.)*+")\s*:\s*')
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -69,8 +70,19 @@ def _outline(value: Any, depth: int) -> pl.DataType:
     return pl.String() if isinstance(value, str) else pl.Null()
 
 
+def parsed(text: str, **hooks: Any) -> Any:
+    """A list or an object, if the text is the JSON of one; otherwise the text."""
+    try:
+        value = json.loads(text, parse_constant=lambda _: None, **hooks)
+    except (ValueError, RecursionError):
+        return text
+    return value if isinstance(value, list | dict) else text
+
+
 def in_kind(value: str, old: Any) -> Any:
-    """A new value as a number or a boolean, if the one it replaces was and it can be."""
+    """A new value as a number, a boolean, a list or an object, if the one it replaces was and it can be."""
+    if isinstance(old, list | dict):
+        return parsed(value)
     if isinstance(old, bool):
         return {"true": True, "false": False}.get(value.lower(), value)
     if isinstance(old, int | float) and re.fullmatch(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?", value):
@@ -94,6 +106,16 @@ class Style(NamedTuple):
     def dumps(self, value: Any, **layout: Any) -> str:
         text = json.dumps(value, ensure_ascii=self.ascii, **layout)
         return text.replace("/", "\\/") if self.slashes else text
+
+    def over(self, written: str, value: Any) -> str:
+        """The value, with the spacing of the one that it replaces."""
+        space = " " * ('": ' in _STRING.sub('""', written))
+        lines = written.split("\n")
+        if len(lines) == 1:
+            return self.dumps(value, separators=("," + space, ":" + space))
+        outer, inner = (line[: len(line) - len(line.lstrip())] for line in (lines[-1], lines[1]))
+        text = self.dumps(value, indent=inner.removeprefix(outer), separators=(",", ":" + space))
+        return text.replace("\n", "\r" * lines[0].endswith("\r") + "\n" + outer)
 
 
 def explain(error: Exception) -> str:

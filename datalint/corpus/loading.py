@@ -62,6 +62,8 @@ class Source:
     @property
     def columns(self) -> dict[str, list[str]]:
         """In the kinds that have turns, the columns by what they hold."""
+        if len(files := self.table.files) > 1:
+            return {part: [file.name] for part, file in zip(FIELDS[self.kind], files, strict=True)}
         found: dict[str, list[str]] = {}
         for slot in self.layout.slots:
             part = "messages" if slot.messages and self.kind == "dialogue" else FIELDS[self.kind][slot.field]
@@ -109,6 +111,11 @@ class Corpus:
 
     def __repr__(self) -> str:
         return f"<Corpus of {self.rows:,} rows, {len(self.classes):,} classes, {len(self.sources):,} sources>"
+
+    @property
+    def paths(self) -> list[Path]:
+        """Every file that was read. Two aligned files are one source."""
+        return [file.path for source in self.sources for file in source.table.files if file.path]
 
     @property
     def parts(self) -> dict[Kind, "Corpus"]:
@@ -184,6 +191,10 @@ def load(
     label = label if label is None else str(label)
     request = Request(_names(text), label, _names(extra), _names(prompt), _names(response), parallel)
     found = discover(data, [*request.text, *request.prompt, *request.response, label or ""])
+    if parallel or (not (request.text or label or extra) and any(table.format == "text" for table in found.tables)):
+        from datalint.corpus.aligned import align  # it needs NumPy, which Parquet and Arrow do not
+
+        found.tables = align(found.tables, parallel)
     corpus, layouts = None, list[Layout]()
     while True:  # until reading meets no column that was unknown when the layouts were chosen
         known = [len(table.schema) for table in found.tables]
@@ -225,13 +236,18 @@ def _pieces(source: Source, fields: Sequence[str]) -> Iterator[Piece]:
     if not source.text:
         return
     table, label, extra, first = source.table, source.label, source.layout.extra, 0
+    answered, roles = not any(slot.messages for slot in source.layout.slots), set[str]()
     with blaming(source.name):
         table.check_unchanged()
         names = table.class_names(label) if label else None
         for values, lines in table.chunks(list(dict.fromkeys([*source.text, *filter(None, [label]), *extra])), extra):
+            if not values.height:
+                continue
             columns = {"line": _NO_LINE.new_from_index(0, values.height) if lines is None else lines}
             if source.layout.slots:
                 columns |= as_fields(values, source.layout, fields, source.unread_in_turns)
+            if not answered and not (answered := columns["text_1"].count() > 0):
+                roles.update(columns["turns"].explode().struct.field("role").drop_nulls().unique())
             for name, column in [*(() if source.layout.slots else zip_longest(fields, source.text)), ("label", label)]:
                 found = _NO_VALUE.new_from_index(0, values.height) if column is None else values.get_column(column)
                 columns[name] = as_strings(found)
@@ -239,10 +255,14 @@ def _pieces(source: Source, fields: Sequence[str]) -> Iterator[Piece]:
                 known = {"-1": None} | {str(number): name for number, name in enumerate(names)}
                 columns["label"] = columns["label"].replace(known)
             columns |= {f"extra_{place}": values.get_column(column) for place, column in enumerate(extra)}
-            if values.height:
-                yield Piece(source.name, first, pl.DataFrame([column.alias(name) for name, column in columns.items()]))
+            yield Piece(source.name, first, pl.DataFrame([column.alias(name) for name, column in columns.items()]))
             first += values.height
         table.check_unchanged()
+    if first and not answered:
+        raise DatalintError(
+            f"{source.name} has no response to check: no message has a role such as assistant or gpt, with content. "
+            f"The roles with content are {', '.join(sorted(roles)[:10])[:200] or 'none'}"
+        )
 
 
 def _joined(pieces: Sequence[Piece], fields: Sequence[str]) -> pl.DataFrame:

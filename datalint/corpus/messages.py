@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import repeat
 from typing import Any
 
 import polars as pl
 
-from datalint.corpus.json_values import as_text
+from datalint.corpus.json_values import as_text, parsed
 from datalint.corpus.names import CONTENT_KEYS, ROLE_KEYS, ROLES
 from datalint.corpus.table import as_strings
 
@@ -26,7 +28,7 @@ _TYPES: dict[str, pl.DataType] = {
     "function_call": pl.Struct(_CALL),
     "tool_calls": pl.List(pl.Struct({"function": pl.Struct(_CALL), **_CALL})),
 }
-_STRING_VALUE = r'(?-u:\b)" ?: ?"(?:[^"\\]|\\.)*"'
+_STRING_VALUE = r'(?-u:\b)"[ \t]*:[ \t]*"(?:[^"\\]|\\.)*"'
 
 
 def read_messages(column: pl.Series, speaker: str, unread: set[str]) -> pl.DataFrame:
@@ -69,15 +71,23 @@ def read_messages(column: pl.Series, speaker: str, unread: set[str]) -> pl.DataF
 
 def with_text(messages: str, turn: int, text: str) -> str:
     """The messages, as JSON, with new text in one of them."""
-    value = _parsed(messages)
-    items = value if isinstance(value, list) else [value]
-    if not isinstance(message := items[turn], dict):
-        items[turn] = text
-    else:
-        first, *others = [key for key, role in IN_MESSAGE.items() if role is None and message.get(key)]
+    whole = [parsed(messages)]
+    places = [(whole, 0)]
+    for _ in range(2):  # as _regular counts them
+        places = [
+            place
+            for holder, key in places
+            for place in (
+                zip(repeat(holder[key]), range(len(holder[key]))) if isinstance(holder[key], list) else [(holder, key)]
+            )
+        ]
+    holder, key = places[turn]
+    if isinstance(message := holder[key], dict):
+        first, *others = [key for key in (*CONTENT_KEYS, "refusal", "parts") if message.get(key)]
         message |= {first: _with_part(message[first], text), **dict.fromkeys(others, "")}
-    value = items if isinstance(value, list) else items[0]
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    else:
+        holder[key] = text
+    return whole[0] if isinstance(whole[0], str) else json.dumps(whole[0], ensure_ascii=False)
 
 
 def as_json(column: pl.Series) -> pl.Series:
@@ -85,11 +95,18 @@ def as_json(column: pl.Series) -> pl.Series:
     if not column.dtype.is_nested():
         return as_strings(column)
     encoded = column.alias("").to_frame().to_struct().struct.json_encode().str.slice(len('{"":')).str.head(-1)
-    return encoded.set(column.is_null(), None).alias(column.name)  # type: ignore[arg-type]
+    return encoded.set(column.is_null(), None).alias(column.name)
+
+
+def shapes_of(texts: pl.Series) -> pl.Series:
+    """JSON texts with the strings of their objects emptied, which leaves few different ones."""
+    return texts.str.replace_all(_STRING_VALUE, '":""')
 
 
 def decoded(texts: pl.Series, kind: pl.DataType) -> pl.Series:
-    """Unlike `str.json_decode`, this takes any value where a string is wanted, as its JSON."""
+    """Any value is taken where a string is wanted, as its JSON. Only the slower of Polars' two parsers does that."""
+    with suppress(pl.exceptions.ComputeError):
+        return texts.str.json_decode(kind)
     lines = (
         '{"":' + texts.replace("", None).fill_null("null").str.replace_all("\n", " ", literal=True) + "}"
     ).str.join("\n")
@@ -119,12 +136,12 @@ def _typed(column: pl.Series, unread: set[str]) -> pl.Series:
     if isinstance(kind, pl.Struct) and all(_TYPES.get(key) == inner == pl.String for key, inner in kind):
         return column
     texts = as_json(column)
-    shapes = texts.str.replace_all(_STRING_VALUE, '":""')
-    parsed = {shape: _parsed(shape, object_pairs_hook=_unrepeated) for shape in shapes.drop_nulls().unique()}
-    if odd := [shape for shape, value in parsed.items() if value != _regular(value)]:
+    shapes = shapes_of(texts)
+    by_shape = {shape: parsed(shape, object_pairs_hook=_unrepeated) for shape in shapes.drop_nulls().unique()}
+    if odd := [shape for shape, value in by_shape.items() if value != _regular(value)]:
         places = shapes.is_in(odd).arg_true()
         texts = texts.clone().scatter(places, [_rewritten(text) for text in texts.gather(places)])
-    seen = [_regular(_parsed(shape)) for shape in parsed]
+    seen = [_regular(parsed(shape)) for shape in by_shape]
     keys = {key for messages in seen for message in messages for key, value in message.items() if value is not None}
     unread.update(f"{column.name}.{key}" for messages in seen for message in messages for key in _unread(message))
     if any(isinstance(message.get("content"), list) for messages in seen for message in messages):
@@ -136,15 +153,6 @@ def _typed(column: pl.Series, unread: set[str]) -> pl.Series:
         return decoded(pl.Series([text and _rewritten(text) for text in texts], dtype=pl.String), wanted)
 
 
-def _parsed(text: str, **hooks: Any) -> Any:
-    """A list or an object, if the text is the JSON of one; otherwise the text."""
-    try:
-        value = json.loads(text, parse_constant=lambda _: None, **hooks)
-    except (ValueError, RecursionError):
-        return text
-    return value if isinstance(value, list | dict) else text
-
-
 def _unrepeated(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(found := dict(pairs)) < len(pairs):
         raise ValueError("of two equal keys Polars keeps the first, and Python the last")
@@ -152,7 +160,7 @@ def _unrepeated(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _rewritten(text: str) -> str | None:
-    return as_text(_regular(_parsed(text)))
+    return as_text(_regular(parsed(text)))
 
 
 def _regular(value: Any) -> list[dict[str, Any]]:

@@ -53,7 +53,7 @@ ROLES = {
 }
 SAID = ["assistant", "reasoning", "tool_call"]  # the roles that a model is trained to write
 
-TARGETS = _words("target tgt trg")
+TARGETS = _words("target tgt trg translation")
 LANGUAGES = {"source", "src", *TARGETS} | set(
     _words("""
     af am ar az be bg bn bs ca cs cy da de el en eo es et eu fa fi fr ga gl gu ha he hi hr hu hy id ig is it ja ka kk km

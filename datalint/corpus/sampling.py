@@ -5,19 +5,23 @@ from functools import partial
 
 import polars as pl
 
-from datalint.corpus.columns import Layout, Request
+from datalint.corpus.columns import Layout, Request, Slot
 from datalint.corpus.inference import infer
 from datalint.corpus.table import HEAD_ROWS, Table, as_strings, blaming
 from datalint.errors import DatalintError
 
 SAMPLE_ROWS, SAMPLE_CHARACTERS = 20_000, 200
+ALIGNED = Layout(("source", "target"), kind="parallel", slots=(Slot("source", 0), Slot("target", 1)))
 
 
 def choose_layouts(tables: Sequence[Table], request: Request) -> list[Layout]:
     groups: dict[frozenset[str], list[Table]] = {}
-    for table in tables:
-        groups.setdefault(frozenset(table.schema), []).append(table)
     layouts = {}
+    for table in tables:
+        if len(table.files) > 1:
+            layouts[table] = ALIGNED
+        else:
+            groups.setdefault(frozenset(table.schema), []).append(table)
     for columns, group in groups.items():
         try:
             layout = _infer(group, request) if columns else Layout()

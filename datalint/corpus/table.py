@@ -1,5 +1,6 @@
 """What every reader offers: its columns, its rows in chunks, and a changed copy of itself."""
 
+import json
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
@@ -26,7 +27,7 @@ class Changes:
 
     rows: int
     dropped: frozenset[int] = frozenset()
-    edits: dict[int, dict[str, str]] = field(default_factory=dict)  # row, column, new value
+    edits: dict[int, dict[str, str]] = field(default_factory=dict)  # row, column, new value; JSON if it is nested
     touched: Sequence[int] = ()  # the dropped and edited rows, in order
 
     def within(self, start: int, length: int) -> Sequence[int]:
@@ -55,6 +56,11 @@ class Table(ABC):
     def __init__(self, name: str, path: Path | None = None) -> None:
         self.name, self.path = name.encode(errors="backslashreplace").decode(), path
         self._stamp = self._stat()
+
+    @property
+    def files(self) -> Sequence["Table"]:
+        """The tables to copy: this one, unless it joins several files."""
+        return [self]
 
     @abstractmethod
     def chunks(self, columns: Sequence[str], typed: Sequence[str] = ()) -> Iterator[Chunk]:
@@ -112,7 +118,9 @@ def as_strings(column: pl.Series) -> pl.Series:
 def with_values(column: pl.Series, values: dict[int, str]) -> pl.Series:
     """The column, in its own type, with new values at some positions."""
     new = pl.Series(list(values.values()))
-    if column.dtype == pl.Boolean:
+    if column.dtype.is_nested():
+        new = pl.Series([json.loads(value or "null") for value in new], dtype=column.dtype)
+    elif column.dtype == pl.Boolean:
         new = new.replace_strict({"true": True, "false": False}, default=None)
     elif column.dtype.is_numeric():
         new = new.str.strip_chars()

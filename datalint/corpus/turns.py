@@ -1,12 +1,14 @@
 """Prompts and responses in any layout, as the same few fields with a list of the turns that make them up."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import polars as pl
 
 from datalint.corpus.columns import Layout, Slot
-from datalint.corpus.messages import as_json, decoded, read_messages
-from datalint.corpus.names import SAID
+from datalint.corpus.json_values import members
+from datalint.corpus.messages import as_json, decoded, read_messages, shapes_of
+from datalint.corpus.names import SAID, plain
 
 TURN = pl.Schema({"field": pl.UInt8(), "turn": pl.UInt32(), "role": pl.String(), "chars": pl.UInt32()})
 # `slot` is a place in the layout's slots. An echo repeats a stretch of the prompt that another slot holds.
@@ -49,6 +51,9 @@ def as_fields(values: pl.DataFrame, layout: Layout, fields: Sequence[str], unrea
 def stretches(values: pl.DataFrame, layout: Layout, unread: set[str]) -> pl.DataFrame:
     """Every text that is not empty, in the order of the rows and of their turns, with the columns of STRETCH."""
     flat = not any(slot.messages for slot in layout.slots)
+    for name in {slot.column for slot in layout.slots if slot.key}:
+        keys = [slot.name for slot in layout.slots if slot.column == name]
+        values = values.with_columns(_as_struct(values[name], keys, unread))
     parts = []
     for place, slot in enumerate(layout.slots):
         column, field = values.get_column(slot.column), pl.lit(slot.field)
@@ -81,10 +86,23 @@ def turn_at(turns: pl.Series, field: int | pl.Series, offset: int | pl.Series) -
 
 def _text(column: pl.Series, slot: Slot) -> pl.Series:
     if slot.key is not None:
-        column = column if column.dtype == pl.Struct else decoded(as_json(column), pl.Struct({slot.key: pl.String}))
         column = column.struct.field(slot.key)
     texts = as_json(column)
-    return texts.replace("[]", "") if slot.name == "tools" else texts
+    if plain(slot.name) in ("tools", "functions"):
+        with suppress(pl.exceptions.ComputeError):  # they need not be JSON; if they are, drop the file's own spacing
+            texts = decoded(texts, pl.String()).replace("[]", "")
+    return texts
+
+
+def _as_struct(column: pl.Series, keys: Sequence[str], unread: set[str]) -> pl.Series:
+    if column.dtype == pl.Struct:
+        found = column.struct.fields
+    else:
+        texts = as_json(column)
+        found = [key for shape in shapes_of(texts).drop_nulls().unique() for key, *_ in members(shape)]
+        column = decoded(texts, pl.Struct(dict.fromkeys(keys, pl.String))).alias(column.name)
+    unread.update(f"{column.name}.{key}" for key in found if key not in keys)
+    return column
 
 
 def _transcribed(texts: pl.DataFrame) -> pl.DataFrame:

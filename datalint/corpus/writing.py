@@ -9,10 +9,11 @@ import polars as pl
 
 from datalint.corpus.atomic import atomic
 from datalint.corpus.discovery import SIDECARS, located
+from datalint.corpus.exchanges import SIDES, new_values
 from datalint.corpus.formats import BINARY, SUFFIXES, named
 from datalint.corpus.loading import Corpus, Source
 from datalint.corpus.streams import compressed
-from datalint.corpus.table import Changes, blaming, with_values
+from datalint.corpus.table import Changes, Table, blaming, with_values
 from datalint.errors import DatalintError
 from datalint.progress import track
 
@@ -27,22 +28,32 @@ def rebuild(corpus: Corpus, *, drop: pl.DataFrame | None = None, edits: pl.DataF
 def write(
     corpus: Corpus, out: Path, *, drop: pl.DataFrame | None = None, edits: pl.DataFrame | None = None
 ) -> list[Path]:
-    """Write the input without the rows in `drop` (file, row), and with the values in `edits` (file, row, text_0...,
-    label; null means unchanged). Several sources go into the folder `out`. No file appears until all are complete.
+    """Write the input without the rows in `drop` (file, row), and with the new values in `edits`.
+
+    `edits` has file, row and any of these columns, where null means unchanged. For labelled and plain text: text_0...
+    and label. For the kinds with turns: prompt, response and rejected, which replace the texts that `exchanges` gives
+    under those names; and swap, which, if true, then exchanges the chosen and the rejected.
+
+    Several files go into the folder `out`. None appears until all are complete.
     """
     out = located(out)
     places = targets(corpus, out)
-    inputs = [source.path for source in corpus.sources if source.path]
-    files = {_identity(path): path for path in inputs}
+    inputs = {_identity(path): path for path in corpus.paths}
     changes = _changes(corpus, drop, edits)
     with ExitStack() as stack:
         temporaries = {
-            source: stack.enter_context(atomic(target, inputs=[path] if (path := files.get(_identity(target))) else []))
-            for source, target in places.items()
+            file: stack.enter_context(atomic(target, inputs=[path] if (path := inputs.get(_identity(target))) else []))
+            for file, target in places.items()
         }
         for source in track(corpus.sources, "Writing", corpus.rows, lambda source: source.rows):
-            with blaming(str(places[source]), "write"):
-                _write(source, changes[source], places[source], temporaries[source])
+            for file in source.table.files:
+                with blaming(str(places[file]), "write"):
+                    file.check_unchanged()
+                    format, compression = _route(file, places[file])
+                    if format is None:
+                        file.copy(temporaries[file], changes[source], compression)
+                    else:
+                        _convert(_rebuilt(source, changes[source]), format, temporaries[file], compression)
         if corpus.folders and out not in places.values():
             for sidecar, target in _sidecars(corpus, out).items():
                 shutil.copyfile(sidecar, stack.enter_context(atomic(target, inputs=[sidecar])))
@@ -56,25 +67,25 @@ def _identity(path: Path) -> tuple[int, int] | None:
 
 def _root(corpus: Corpus) -> Path:
     """The folder whose layout the output repeats."""
-    parents = [source.path.parent for source in corpus.sources if source.path]
+    parents = [path.parent for path in corpus.paths]
     return Path(os.path.commonpath([os.path.normpath(folder) for folder in (*corpus.folders, *parents)]))
 
 
-def targets(corpus: Corpus, out: Path) -> dict[Source, Path]:
-    if len(corpus.sources) == 1 and not out.is_dir() and (named(out)[0] or not corpus.folders):
-        return {corpus.sources[0]: out}
+def targets(corpus: Corpus, out: Path) -> dict[Table, Path]:
+    """Where `write` puts each file or frame, in the order of the sources. Refuses a name that it could not write."""
+    files = [file for source in corpus.sources for file in source.table.files]
+    if len(files) == 1 and not out.is_dir() and (named(out)[0] or not corpus.folders):
+        _route(files[0], out)
+        return {files[0]: out}
     if not out.is_dir() and (out.exists() or named(out)[0] not in (None, "parquet")):
-        raise DatalintError(f"{len(corpus.sources):,} sources are written to a folder, and {out} names a file")
-    root = _root(corpus) if any(source.path for source in corpus.sources) else Path()
+        raise DatalintError(f"{len(files):,} sources are written to a folder, and {out} names a file")
+    root = _root(corpus) if corpus.paths else Path()
     return {
-        source: out / os.path.relpath(source.path, root)
-        if source.path
-        else out / f"{source.name[1:-1].removeprefix('data:').replace(':', '-').replace('/', '-')}.parquet"
-        for source in corpus.sources
+        file: out / os.path.relpath(file.path, root)
+        if file.path
+        else out / f"{file.name[1:-1].removeprefix('data:').replace(':', '-').replace('/', '-')}.parquet"
+        for file in files
     }
-
-
-_targets = targets
 
 
 def _sidecars(corpus: Corpus, out: Path) -> dict[Path, Path]:
@@ -82,21 +93,17 @@ def _sidecars(corpus: Corpus, out: Path) -> dict[Path, Path]:
     return {path: out / os.path.relpath(path, root) for path in paths if path.name in SIDECARS}
 
 
-def _write(source: Source, changes: Changes, target: Path, temporary: Path) -> None:
-    table, (format, compression) = source.table, named(target)
-    table.check_unchanged()
-    if source.path and target.suffix.lower() == source.path.suffix.lower() and format == named(source.path)[0]:
-        table.copy(temporary, changes, table.compression)
-        return
+def _route(table: Table, target: Path) -> tuple[str | None, str | None]:
+    """The format to convert to, or None for a copy; and the compression."""
+    path, (format, compression) = table.path, named(target)
+    if path and target.suffix.lower() == path.suffix.lower() and format == named(path)[0]:
+        return None, table.compression
     suffix = (Path(target.stem) if compression else target).suffix
-    if format is None and (source.path is None or suffix not in ("", *source.path.suffixes)):
+    if format is None and (path is None or suffix not in ("", *path.suffixes)):
         raise DatalintError(f"cannot tell a format from the name {target}; end it in {', '.join(SUFFIXES)}")
     if compression and (format or table.format) in BINARY:
         raise DatalintError(f"{target}: Parquet and Arrow compress themselves; leave out {target.suffix}")
-    if format in (None, table.format) or (source.path and format == named(source.path)[0]):
-        table.copy(temporary, changes, compression)
-    else:
-        _convert(_rebuilt(source, changes), str(format), temporary, compression)
+    return None if format == table.format or (path and format == named(path)[0]) else format, compression
 
 
 def _convert(frame: pl.DataFrame, format: str, out: Path, compression: str | None) -> None:
@@ -150,6 +157,11 @@ def _by_source(corpus: Corpus, frame: pl.DataFrame | None) -> dict[Source, pl.Da
 
 def _values(corpus: Corpus, source: Source, edits: pl.DataFrame) -> dict[int, dict[str, str]]:
     """The edits under the source's own column names, with each label spelled as the source spells it."""
+    others = (*corpus.fields, "label") if source.layout.slots else (*SIDES, "swap")
+    if wrong := [column for column in others if column in edits.columns and edits[column].count()]:
+        raise DatalintError(f"{source.name} holds {source.kind} data, which has no {wrong[0]} to replace")
+    if source.layout.slots:
+        return new_values(source, edits)
     spelling = {corpus.class_of[written]: written.strip() for written, _ in source.written_labels.most_common()[::-1]}
     names = source.table.class_names(source.label) if source.label else None
     spelling |= {name: str(number) for number, name in enumerate(names or ())}

@@ -192,7 +192,6 @@ def test_compressed_files_are_read_whole_or_refused(suffix, save, tmp_path):
         ("a.json", ARRAY.replace("}, {", "}, 5, {"), "must be an object"),
         ("a.json", ARRAY + "\n" + ARRAY, "line 2: invalid JSON: extra data"),
         ("a.json", json.dumps({"train": RECORDS, "test": RECORDS}), "second list of records, under 'test'"),
-        ("a.jsonl", '{"messages": [{"role": "user", "content": "hi"}]}', "'messages' holds lists of messages"),
     ],
     ids=lambda value: str(value)[-30:],
 )

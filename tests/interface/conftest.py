@@ -37,9 +37,13 @@ def rule(tmp_path, monkeypatch):
     """Write a rule over the `phrase_search` detector, and return its path."""
     monkeypatch.setattr(datalint.detectors, "__path__", [*datalint.detectors.__path__, str(HERE / "plugins")])
 
-    def write(*phrases, name="search", severity="error", **settings):
+    def write(*phrases, name="search", severity="error", kinds=("labelled",), **settings):
         lines = ["version = 1", 'detector = "phrase_search"', f'severity = "{severity}"', 'summary = "Finds phrases."']
-        lines += ["[settings]", *(f"{k} = {json.dumps(v)}" for k, v in {"phrases": phrases, **settings}.items())]
+        lines += [
+            f"kinds = {json.dumps(kinds)}",
+            "[settings]",
+            *(f"{k} = {json.dumps(v)}" for k, v in {"phrases": phrases, **settings}.items()),
+        ]
         path = tmp_path / f"{name}.toml"
         path.write_text("\n".join(lines))
         return str(path)

@@ -16,7 +16,7 @@ def test_findings_rows_and_scores_refer_to_each_other(train, rule):
         (1, "search", "error", "wv", "good", 2),
         (2, "mild", "warning", "weak", "bad", 1),
     ]
-    assert report.rows.rows() == [
+    assert report.rows.drop("turn", "role").rows() == [
         (train, 1, 3, "search", "error", 0),
         (train, 2, 4, "mild", "warning", 2),
         (train, 3, 5, "search", "error", 0),

@@ -30,7 +30,17 @@ def test_json_report_and_tables(cli, train, rule):
         "rows": 6,
         "flagged": 2,
         "classes": {"bad": 2, "good": 4},
-        "sources": [{"file": train, "rows": 6, "text": ["text"], "label": "label", "unscanned": []}],
+        "sources": [
+            {
+                "file": train,
+                "rows": 6,
+                "kind": "labelled",
+                "text": ["text"],
+                "label": "label",
+                "columns": {},
+                "unscanned": [],
+            }
+        ],
         "skipped": [],
         "rules": ["search"],
         "notes": [],
@@ -41,6 +51,10 @@ def test_json_report_and_tables(cli, train, rule):
         "line": 3,
         "text": "dull qz and slow",
         "spans": [[5, 7]],
+        "turn": None,
+        "role": None,
+        "response": None,
+        "response_spans": [],
     }
     assert finding == {
         "finding": 0,
@@ -61,7 +75,16 @@ def test_a_pass_writes_empty_tables_and_claims_no_safety(cli, train, rule):
     assert done.status == 0
     assert "no proof of safety" in done.out
     assert "s.parquet is empty" in done.out
-    assert pl.read_parquet("r.parquet").columns == ["file", "row", "line", "rule", "severity", "finding"]
+    assert pl.read_parquet("r.parquet").columns == [
+        "file",
+        "row",
+        "line",
+        "rule",
+        "severity",
+        "finding",
+        "turn",
+        "role",
+    ]
 
 
 def test_clean_exits_0_and_reports_every_round(cli, train, rule):
