@@ -12,8 +12,7 @@ import polars as pl
 
 from datalint.audit.outputs import vet, vet_cleaned
 from datalint.audit.plan import Plan
-from datalint.corpus import Corpus, Data, atomic, load, rebuild, write
-from datalint.corpus.writing import _targets
+from datalint.corpus import Corpus, Data, atomic, load, rebuild, targets, write
 from datalint.detectors.base import Resources
 from datalint.poisoners import truth as truth_file
 from datalint.poisoners.order import hiding_order
@@ -156,7 +155,7 @@ def poison(
 def destinations(corpus: Corpus, out: Name) -> tuple[Path, list[Path]]:
     """The path to give to `write`, as `datalint clean` reads it, and the files that will appear."""
     path = vet_cleaned(Plan(corpus, [], Resources()), out)
-    return path, list(_targets(corpus, path).values())
+    return path, list(targets(corpus, path).values())
 
 
 def inputs(attack: Attack, *corpora: Corpus) -> list[Path]:
