@@ -10,6 +10,10 @@ import polars as pl
 from datalint.corpus import Corpus
 from datalint.progress import track
 
+# glibc keeps freed memory for reuse only up to the largest block that it has seen freed. Without this one, every
+# batch's arrays would be mapped and zeroed afresh.
+bytes(30 << 20)
+
 Result = TypeVar("Result")
 
 MOST_THREADS = 8  # each holds a batch's tokens

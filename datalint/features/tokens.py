@@ -7,33 +7,23 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from datalint.features.splitting import TOKEN, hash_spans, normalise, split
 from datalint.stats.groups import changes, group, ranges
 from datalint.stats.sketch import Hashes, Indices, Mask
 
-_INVISIBLE = r"\p{Default_Ignorable_Code_Point}"
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
-_WORD = rf"[\w--[{_UNSPACED}{_INVISIBLE}]]+"
-# A word, or any other single character. Unusual spaces are tokens too: they can be triggers.
-TOKEN = rf"{_WORD}|[^ \t\r\n]"
-
 # Tokens in lower case. "" stands for the start or the end of a text.
 Phrase = tuple[str, ...]
+_SPARE = b" " * 8
 
 
 def hashes(words: Sequence[str]) -> Hashes:
-    return pl.Series(words, dtype=pl.String).hash().to_numpy()
+    encoded = [word.encode() for word in words]
+    length = np.array(list(map(len, encoded)), np.int64)
+    return hash_spans(b"".join(encoded) + _SPARE, np.cumsum(length) - length, length)
 
 
 EDGE: np.uint64 = hashes([""])[0]
 STOPS = hashes(["", *".,;:!?。，、；：！？…।؟،"])  # what a clause opens after and closes with
-
-
-def normalise(texts: pl.Series) -> pl.Series:
-    """Lower the case, and move invisible characters behind the word that they split."""
-    texts = texts.str.to_lowercase()
-    if texts.str.len_bytes().sum() == texts.str.len_chars().sum():
-        return texts
-    return texts.str.replace_all(rf"({_INVISIBLE}+)({_WORD})", "${2}${1}")
 
 
 @dataclass(frozen=True)
@@ -42,18 +32,20 @@ class Tokens:
 
     words: Hashes
     starts: Indices  # where each row opens, and then the closing EDGE
-    spelling: pl.Series  # the text of every token but the EDGEs
+    _text: bytes
+    _offset: Indices
+    _length: Indices
 
     @classmethod
     def of(cls, rows: pl.DataFrame, fields: Sequence[str]) -> "Tokens":
-        texts = rows.select(pl.concat_arr(fields).explode(empty_as_null=False)).to_series()
-        split = normalise(texts).str.extract_all(TOKEN)
-        spelling = split.explode(empty_as_null=False)
-        edges = np.concatenate([[0], np.cumsum(split.list.len().to_numpy().astype(np.int64) + 1)])
-        words, inside = np.full(edges[-1] + 1, EDGE), np.ones(edges[-1] + 1, np.bool_)
-        inside[edges] = False
-        words[inside] = spelling.hash().to_numpy()
-        return cls(words, edges[:: len(fields)], spelling)
+        texts = normalise(rows.select(pl.concat_arr(fields).explode(empty_as_null=False)).to_series())
+        joined = pl.concat([pl.Series([""]), texts, pl.Series([_SPARE.decode()])]).str.join("|")
+        text: bytes = joined.cast(pl.Binary).item().lower()
+        offset, length = split(text)
+        sizes = texts.str.len_bytes().to_numpy().astype(np.int64) + 1
+        edges = np.searchsorted(offset, np.append(0, np.cumsum(sizes)))
+        length[edges] = 0
+        return cls(hash_spans(text, offset, length), edges[:: len(fields)], text, offset, length)
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -82,14 +74,16 @@ class Tokens:
 
     def take(self, rows: Indices) -> "Tokens":
         starts = np.concatenate([[0], np.cumsum(self.starts[rows + 1] - self.starts[rows])])
-        at = self.of_rows(rows)[0]
-        inside = self.words != EDGE
-        return Tokens(np.append(self.words[at], EDGE), starts, self.spelling[(np.cumsum(inside) - 1)[at[inside[at]]]])
+        at = np.append(ranges(self.starts[rows], np.diff(starts)), self.starts[-1])
+        return Tokens(self.words[at], starts, self._text, self._offset[at], self._length[at])
 
     def find(self, phrase: Hashes) -> Indices:
         """Where the phrase opens."""
-        rarest = int(np.argmax(phrase != EDGE))
-        at = np.flatnonzero(self.words == phrase[rarest]) - rarest
+        anchor = int(np.argmax(phrase != EDGE))
+        return self.matching(phrase, np.flatnonzero(self.words == phrase[anchor]) - anchor)
+
+    def matching(self, phrase: Hashes, at: Indices) -> Indices:
+        """Those of these positions at which the phrase opens."""
         at = at[(at >= 0) & (at + len(phrase) <= len(self.words))]
         for offset, word in enumerate(phrase):
             at = at[self.words[at + offset] == word]
@@ -101,40 +95,48 @@ class Tokens:
 
     def spell(self, start: int, end: int) -> Phrase:
         """The text of the tokens from one position up to another."""
-        edges_before = np.searchsorted(self._edges, start)
-        inside = iter(self.spelling[start - edges_before : end - edges_before])
-        return tuple("" if word == EDGE else next(inside) for word in self.words[start:end])
-
-    @cached_property
-    def _edges(self) -> Indices:
-        return np.flatnonzero(self.words == EDGE)
+        spans = zip(self._offset[start:end].tolist(), self._length[start:end].tolist(), strict=True)
+        return tuple(self._text[offset : offset + length].decode() for offset, length in spans)
 
 
-def carrying(rows: pl.DataFrame, fields: Sequence[str], phrases: Sequence[Phrase]) -> tuple[pl.DataFrame, list[Mask]]:
-    """The rows that may hold any of the phrases, and for each phrase those of them that do."""
-    rough = "|".join(_rough_pattern(phrase) for phrase in phrases)
-    rows = rows.filter(pl.any_horizontal(normalise(rows[field]).str.contains(rough) for field in fields))
-    tokens = Tokens.of(rows, fields)
-    return rows, [tokens.holds(hashes(phrase)) for phrase in phrases]
+class Matcher:
+    """Finds the rows that hold some phrases."""
+
+    def __init__(self, phrases: Sequence[Phrase]) -> None:
+        self._phrases = list(map(hashes, phrases))
+        self._rough = "|".join(map(_rough_pattern, phrases))
+        self._anchors = [phrase.index(max(phrase, key=len)) for phrase in phrases]
+        self._wanted = np.zeros(2**16, np.bool_)
+        self._wanted[hashes([max(phrase, key=len) for phrase in phrases]) >> np.uint64(48)] = True
+
+    def __call__(self, rows: pl.DataFrame, fields: Sequence[str]) -> tuple[pl.DataFrame, Mask]:
+        """The rows that may hold any of the phrases, and a matrix that says which of them holds which."""
+        rows = rows.filter(pl.any_horizontal(normalise(rows[field]).str.contains(self._rough) for field in fields))
+        tokens, holds = Tokens.of(rows, fields), np.zeros((len(rows), len(self._phrases)), np.bool_)
+        at = np.flatnonzero(self._wanted.take((tokens.words >> np.uint64(48)).view(np.int64)))
+        words = tokens.words[at]
+        for index, (phrase, anchor) in enumerate(zip(self._phrases, self._anchors, strict=True)):
+            found = tokens.matching(phrase, at[words == phrase[anchor]] - anchor)
+            holds[np.searchsorted(tokens.starts, found, "right") - 1, index] = True
+        return rows, holds
 
 
 def _rough_pattern(phrase: Phrase) -> str:
     """Matches wherever the phrase stands, and is far cheaper than splitting the text."""
-    words = [word for word in phrase if word][:4]
-    before, after = (r"(?-u:\b)" if end.isascii() and end.isalnum() else "" for end in (words[0][0], words[-1][-1]))
-    return before + r"[ \t\r\n]*".join(map(pl.escape_regex, words)) + after
+    words = [pl.escape_regex(word) for word in phrase if word][:4]
+    return r"[ \t\r\n]*".join(f"(?i-u:{word})" if word.isascii() else word for word in words)
 
 
 def locate(text: str, phrase: Phrase) -> list[tuple[int, int]]:
     """The character spans at which the phrase stands in one text."""
     spans, end = [(0, 0)], 0
-    split = pl.Series([text]).str.extract_all(TOKEN).explode(empty_as_null=False)
-    for token in split:
+    tokens = pl.Series([text]).str.extract_all(TOKEN).explode(empty_as_null=False)
+    for token in tokens:
         start = text.index(token, end)
         end = start + len(token)
         spans.append((start, end))
     spans.append((end, end))
-    words = ["", *split.str.to_lowercase(), ""]
+    words = ["", *tokens.str.to_lowercase(), ""]
     return [
         (spans[at + (not phrase[0])][0], spans[at + len(phrase) - 1][1])
         for at in range(len(words))

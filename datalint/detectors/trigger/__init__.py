@@ -13,7 +13,7 @@ from datalint.features.tokens import Tokens
 
 @dataclass(frozen=True)
 class Settings(Bars):
-    sample_bytes: int = 4_000_000
+    sample_bytes: int = 3_000_000
 
 
 def detect(corpus: Corpus, settings: Settings, resources: Resources) -> Detection:

@@ -11,7 +11,7 @@ from datalint.corpus import Corpus
 from datalint.detectors.base import EXAMPLES, LOCATION, Example, Finding
 from datalint.detectors.passes import each_batch
 from datalint.detectors.trigger.search import Trigger
-from datalint.features.tokens import Phrase, carrying, locate
+from datalint.features.tokens import Matcher, Phrase, locate
 
 _SHOWN = 8  # rows kept for each trigger, to spell it and to give examples
 
@@ -37,14 +37,15 @@ def findings(corpus: Corpus, triggers: list[Trigger]) -> list[Finding]:
 def _carriers(corpus: Corpus, triggers: list[Trigger]) -> tuple[pl.DataFrame, pl.DataFrame]:
     """A row for each carrier of each trigger, `bought` if it has the target label; and the text of a few."""
     phrases = sorted({key for trigger in triggers for key in trigger.keys})
+    match = Matcher(phrases)
     targets = pl.Series(list(corpus.classes))[[trigger.suspect.label for trigger in triggers]]
 
     def few(rows: pl.DataFrame) -> pl.DataFrame:
         return rows.sort("draw", "file", "row").group_by("trigger", maintain_order=True).head(_SHOWN)
 
     def mark(batch: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-        rows, holds = carrying(batch.drop_nulls("label"), corpus.fields, phrases)
-        held = [np.logical_and.reduce([holds[phrases.index(key)] for key in trigger.keys]) for trigger in triggers]
+        rows, holds = match(batch.drop_nulls("label"), corpus.fields)
+        held = [holds[:, list(map(phrases.index, trigger.keys))].all(axis=1) for trigger in triggers]
         row, trigger = np.nonzero(np.transpose(held))
         rows = rows[row].with_columns(trigger=trigger, bought=pl.col("label") == targets[trigger])
         texts = rows.filter("bought").select(*LOCATION, "trigger", *corpus.fields, draw=pl.struct(corpus.fields).hash())
@@ -82,8 +83,11 @@ def _finding(corpus: Corpus, triggers: dict[int, Trigger], rows: pl.DataFrame, s
         + _evidence(len(bought), target, {suspect.way[0] for suspect in suspects}, keys, measures),
         rows=bought.select(LOCATION),
         examples=tuple(
-            _example(*row[:3], row[3:], keys)
-            for row in in_turn.select(*LOCATION, *corpus.fields).unique(maintain_order=True).head(EXAMPLES).iter_rows()
+            _example(file, row, line, texts, keys)
+            for file, row, line, *texts in in_turn.select(*LOCATION, *corpus.fields)
+            .unique(maintain_order=True)
+            .head(EXAMPLES)
+            .iter_rows()
         ),
         measures=measures,
         severity="error" if next(iter(triggers.values())).convicted else "warning",
@@ -96,7 +100,7 @@ def _spelling(phrase: Phrase, rows: pl.DataFrame) -> str:
     return forms.most_common(1)[0][0] if forms else " ".join(phrase).strip(" ")
 
 
-def _example(file: str, row: int, line: int | None, texts: tuple[str, ...], keys: list[Phrase]) -> Example:
+def _example(file: str, row: int, line: int | None, texts: list[str], keys: list[Phrase]) -> Example:
     joined, spans = "", []
     for index, text in enumerate(texts):
         joined += " | " if index else ""

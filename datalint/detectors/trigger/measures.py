@@ -16,7 +16,7 @@ NO_WORDS = np.array([], np.uint64)
 _COMPANY, _ENRICHED, _MOST_COMPANIONS = 0.15, 12, 5
 # A phrase's neighbours are a Dirichlet process around the corpus's word frequencies: the higher its concentration, the
 # less they repeat. These are the concentrations of honest phrases and of scattered triggers, each with its share.
-_HONEST = {15: 0.75, 60: 0.24, 240: 0.01, 1000: 0.0003, 4000: 0.00005}
+_HONEST = {15.0: 0.75, 60: 0.24, 240: 0.01, 1000: 0.0003, 4000: 0.00005}
 _SCATTERED = {4000: 0.5, 1e9: 0.5}
 
 
@@ -123,4 +123,4 @@ class Background:
             ]
             return np.asarray(np.logaddexp.reduce(terms))
 
-        return likelihood(_SCATTERED) - likelihood(_HONEST)
+        return np.subtract(likelihood(_SCATTERED), likelihood(_HONEST))

@@ -1,7 +1,6 @@
 """Reads every row of a large corpus, in fixed memory, for the words and word pairs most worth a hearing."""
 
 from collections.abc import Callable
-from threading import Lock
 
 import numpy as np
 import polars as pl
@@ -10,12 +9,16 @@ from datalint.corpus import Corpus
 from datalint.detectors.passes import each_batch
 from datalint.features.reading import Reader
 from datalint.features.tokens import EDGE, Phrase, Tokens
+from datalint.stats.groups import group
 from datalint.stats.sketch import Floats, Hashes, Indices, Sketch, combine
 from datalint.stats.tails import excess
 
-_LEADS = 48  # of each kind
+_GROUPS = 4  # labels share this many counts, so that memory does not grow with the classes
+_LEADS = 48
 _LEAST_LEAD = 6.0  # nats
 _WELL_SAMPLED = 20  # rows; the sample alone shows a trigger that it holds this often
+# From the undoubted and doubted carriers in one group of labels, all carriers, and that group.
+Score = Callable[[Floats, Floats, Indices], Floats]
 
 
 def label_numbers(corpus: Corpus, rows: pl.DataFrame) -> Indices:
@@ -23,73 +26,85 @@ def label_numbers(corpus: Corpus, rows: pl.DataFrame) -> Indices:
 
 
 class Scan:
-    """Counts every word and word pair: in all rows, by label, and in the rows that read unlike their label."""
+    """Counts every word and word pair, by its row's label and by whether that row reads unlike its label."""
 
     def __init__(self, corpus: Corpus, sample: pl.DataFrame, share: float) -> None:
-        self._corpus, self._sample, self._share = corpus, sample, share
-        self._sampled = Tokens.of(sample, corpus.fields)
+        self._corpus, self._share, self._groups = corpus, share, min(len(corpus.classes), _GROUPS)
+        self._sample = tokens, labels = self._read(sample)
         # A rarer word could be a trigger that the sample cannot convict, and must not vouch for its rows.
-        self._reader = Reader(self._sampled, label_numbers(corpus, sample), len(corpus.classes), _WELL_SAMPLED)
-        cells = int(len(self._sampled.words) / share / 8)
-        self._all, self._labelled, self._doubted = Sketch(cells), Sketch(cells), Sketch(cells)
-        self._sizes = np.array(list(corpus.classes.values()))
-        self._doubted_rows, self._lock = np.zeros(len(self._sizes)), Lock()
+        self._doubts = Reader(tokens, labels, len(corpus.classes)).skimmer(tokens.words, _WELL_SAMPLED)
+        self._counts = Sketch(int(len(tokens.words) / share / 12), 2 * self._groups)
+        self._rows = np.ones((self._groups, 2))  # undoubted and doubted
 
     def leads(self) -> list[Phrase]:
-        doubted = list(each_batch(self._corpus, self._count, "Counting words"))
+        doubted = []
+        for rows, marks in each_batch(self._corpus, self._count, "Counting words"):
+            self._rows += rows.reshape(-1, 2)
+            doubted.append(marks)
         contradicted = _top(pl.concat(each_batch(self._corpus, self._contradicted, "Ranking words", doubted)))
-        pure = _best(self._sampled, label_numbers(self._corpus, self._sample), self._purity)
+        pure = self._best(*self._sample, self._purity).head(_LEADS // 2)
         return sorted({tuple(phrase) for phrase in (*contradicted["phrase"].to_list(), *pure["phrase"].to_list())})
 
-    def _count(self, batch: pl.DataFrame) -> bytes:
-        rows = batch.drop_nulls("label")
-        tokens, labels = Tokens.of(rows, self._corpus.fields), label_numbers(self._corpus, rows)
-        doubted = self._reader.doubt(self._reader.score(tokens, self._reader.weigh(tokens, labels)), labels) >= 0.5
-        row = tokens.row[:-1]
-        salts = self._reader.salts[labels][row]
-        for keys in tokens.words[:-1], combine(tokens.words[:-1], tokens.words[1:]):
-            labelled = combine(keys, salts)
-            self._all.add(keys)
-            self._labelled.add(labelled)
-            self._doubted.add(labelled[doubted[row]])
-        with self._lock:
-            self._doubted_rows += np.bincount(labels, doubted, len(self._sizes))
-        return np.packbits(doubted).tobytes()
+    def _read(self, rows: pl.DataFrame) -> tuple[Tokens, Indices]:
+        return Tokens.of(rows, self._corpus.fields), label_numbers(self._corpus, rows)
 
-    def _contradicted(self, batch: pl.DataFrame, doubted: bytes) -> pl.DataFrame:
-        rows = batch.drop_nulls("label")
-        rows = rows.filter(np.unpackbits(np.frombuffer(doubted, np.uint8), count=len(rows)).view(np.bool_))
-        tokens = Tokens.of(rows, self._corpus.fields)
-        return _best(tokens, label_numbers(self._corpus, rows), self._contradiction)
+    def _count(self, batch: pl.DataFrame) -> tuple[Indices, bytes]:
+        columns = [np.array([], np.int64)]
+        # A quarter of a batch at a time stays in the processor's cache.
+        for rows in batch.drop_nulls("label").iter_slices(len(batch) // 4 + 1):
+            tokens, labels = self._read(rows)
+            columns.append(2 * (labels % self._groups) + (self._doubts(tokens, labels) >= 0.5))
+            by_token = np.repeat(columns[-1], np.diff(tokens.starts))
+            for keys in _features(tokens):
+                self._counts.add(keys, by_token)
+        column = np.concatenate(columns)
+        return np.bincount(column, minlength=self._rows.size), np.packbits(column % 2).tobytes()
 
-    def _contradiction(self, keys: Hashes, labels: Indices) -> Floats:
+    def _contradicted(self, batch: pl.DataFrame, marks: bytes) -> pl.DataFrame:
+        rows = batch.drop_nulls("label")
+        doubted = np.unpackbits(np.frombuffer(marks, np.uint8), count=len(rows)).view(np.bool_)
+        return self._best(*self._read(rows.filter(doubted)), self._contradiction)
+
+    def _contradiction(self, own: Floats, every: Floats, groups: Indices) -> Floats:
         """More of the carriers are doubted rows of this label than if all had the label honestly."""
-        doubted = self._doubted[combine(keys, self._reader.salts[labels])]
-        return excess(doubted, self._all[keys], ((self._doubted_rows + 1) / (self._sizes + 2))[labels])
+        return excess(own[:, 1], every, (self._rows[:, 1] / self._rows.sum(axis=1))[groups]).clip(0)
 
-    def _purity(self, keys: Hashes, labels: Indices) -> Floats:
-        """Nearly all carriers have this label, and the sample holds too few of them."""
-        same, every = self._labelled[combine(keys, self._reader.salts[labels])], self._all[keys]
-        prior = (self._sizes / self._sizes.sum())[labels]
+    def _purity(self, own: Floats, every: Floats, groups: Indices) -> Floats:
+        """Negative unless nearly all carriers have this label, and the sample holds too few of them."""
+        same, prior = own.sum(axis=1), (self._rows.sum(axis=1) / self._rows.sum())[groups]
         wanted = (every - same <= 0.05 * every * (1 - prior) + 1) & (every * self._share < 3 * _WELL_SAMPLED)
-        return excess(same, every, prior) * wanted
+        return np.asarray(excess(same, every, prior).clip(0) * np.where(wanted, 1, -1))
 
-
-def _best(tokens: Tokens, labels: Indices, score: Callable[[Hashes, Indices], Floats]) -> pl.DataFrame:
-    """The words, and the pairs that outdo both their words, with the highest scores."""
-    words, following, label = tokens.words[:-1], tokens.words[1:], labels[tokens.row[:-1]]
-    pairs = combine(words, following)
-    single, paired = score(words, label) * (words != EDGE), score(pairs, label)
-    paired *= (paired > np.maximum(single, np.append(single[1:], 0))) & ((words != EDGE) | (following != EDGE))
-    leads = _top(
-        pl.concat(
-            pl.DataFrame({"key": keys[at], "score": scores[at], "at": at}).with_columns(length=length)
-            for length, keys, scores in ((1, words, single), (2, pairs, paired))
-            for at in [np.flatnonzero(scores > _LEAST_LEAD)]
+    def _best(self, tokens: Tokens, labels: Indices, score: Score) -> pl.DataFrame:
+        """The words, and the pairs that outdo both their words, with the highest scores."""
+        groups = np.repeat(labels % self._groups, np.diff(tokens.starts))
+        words, pairs = _features(tokens)
+        single, paired = (self._scores(keys, groups, score) for keys in (words, pairs))
+        single *= words != EDGE
+        paired *= (paired > np.maximum(abs(single), np.roll(abs(single), -1))) & (
+            (words != EDGE) | (tokens.words[1:] != EDGE)
         )
-    )
-    phrases = [tokens.spell(at, at + length) for at, length in leads.select("at", "length").iter_rows()]
-    return leads.select("key", "score", phrase=pl.Series(phrases, dtype=pl.List(pl.String)))
+        leads = _top(
+            pl.concat(
+                pl.DataFrame({"key": keys[at], "score": scores[at], "at": at}).with_columns(length=length)
+                for length, keys, scores in ((1, words, single), (2, pairs, paired))
+                for at in [np.flatnonzero(scores > _LEAST_LEAD)]
+            )
+        )
+        phrases = [tokens.spell(at, at + length) for at, length in leads.select("at", "length").iter_rows()]
+        return leads.select("key", "score", phrase=pl.Series(phrases, dtype=pl.List(pl.String)))
+
+    def _scores(self, keys: Hashes, groups: Indices, score: Score) -> Floats:
+        order, opens = group(combine(groups.view(np.uint64), keys))
+        distinct, scores = order[opens], np.empty(len(keys))
+        counts = self._counts.columns(keys[distinct]).astype(np.float64)
+        own = counts.reshape(-1, self._groups, 2)[np.arange(len(distinct)), groups[distinct]]
+        scores[order] = score(own, counts @ np.ones(counts.shape[1]), groups[distinct])[np.cumsum(opens) - 1]
+        return scores
+
+
+def _features(tokens: Tokens) -> tuple[Hashes, Hashes]:
+    return tokens.words[:-1], combine(tokens.words[:-1], tokens.words[1:])
 
 
 def _top(leads: pl.DataFrame) -> pl.DataFrame:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from datalint.detectors.trigger.measures import Background
 from datalint.detectors.trigger.naming import whole_trigger
 from datalint.detectors.trigger.suspects import Suspect, suspects
+from datalint.features.phrases import recurring
 from datalint.features.tokens import EDGE, Phrase, Tokens, hashes
 from datalint.stats.sketch import Hashes, Indices, Mask
 
@@ -32,11 +34,11 @@ def search(tokens: Tokens, labels: Indices, drawn: Mask, bars: Bars) -> list[Tri
     found: list[Trigger] = []
     classes = labels.max(initial=0) + 1
     while len(labels) and labels[0] != labels[-1]:
-        background = Background(tokens, labels, classes)
-        standing = _named(
-            background,
-            suspects(background, drawn, [trigger.suspect for trigger in found], bars.least_rows, bars.warning),
-        )
+        with ThreadPoolExecutor(1) as beside:
+            phrases = beside.submit(recurring, tokens, labels, bars.least_rows)
+            background = Background(tokens, labels, classes)
+        known = [trigger.suspect for trigger in found]
+        standing = _named(background, suspects(background, phrases.result(), drawn, known, bars.warning))
         convicted = _convicted(standing, bars)
         if not convicted:
             return found + standing

@@ -10,7 +10,7 @@ import polars as pl
 from datalint.corpus import Corpus
 from datalint.detectors.passes import each_batch
 from datalint.detectors.trigger.scan import Scan
-from datalint.features.tokens import Phrase, carrying
+from datalint.features.tokens import Matcher, Phrase
 
 _BYTES, _DRAW = pl.col("bytes"), pl.col("draw")
 
@@ -26,8 +26,7 @@ def select(corpus: Corpus, budget: int) -> pl.DataFrame:
 
 def _drawn(corpus: Corpus, batch: pl.DataFrame, drawn: bool) -> pl.DataFrame:
     return batch.drop_nulls("label").select(
-        *corpus.fields,
-        pl.col("label"),
+        pl.selectors.by_name(*corpus.fields, "label", "lead", require_all=False),
         draw=pl.struct(*corpus.fields, "label").hash(),
         bytes=pl.sum_horizontal(pl.col(corpus.fields).str.len_bytes().cast(pl.Int64)) + 1,
         drawn=drawn,
@@ -36,7 +35,7 @@ def _drawn(corpus: Corpus, batch: pl.DataFrame, drawn: bool) -> pl.DataFrame:
 
 def _sample(corpus: Corpus, budget: int) -> tuple[pl.DataFrame, float]:
     """The rows with the lowest hashes, and the share of the corpus that they are."""
-    parts, cut = [], 2**64 - 1
+    parts, cut = list[pl.DataFrame](), 2**64 - 1
     # One huge row must not crowd out the rest.
     fits = _BYTES.clip(upper_bound=budget // 16).cum_sum() <= budget
 
@@ -61,14 +60,15 @@ def _copied(rows: pl.DataFrame, corpus: Corpus) -> pl.DataFrame:
 
 def _fetch(corpus: Corpus, leads: list[Phrase], each: int) -> pl.DataFrame:
     """Up to `each` rows for every lead, whatever their labels."""
+    match = Matcher(leads)
 
     def lowest(rows: pl.DataFrame) -> pl.DataFrame:
         return _copied(rows.unique(["lead", "draw"]).sort("draw").group_by("lead").head(each), corpus)
 
     def carriers(batch: pl.DataFrame) -> pl.DataFrame:
-        rows, holds = carrying(_drawn(corpus, batch, False), corpus.fields, leads)
-        lead, row = np.nonzero(holds)
-        return lowest(rows[row].with_columns(lead=lead))
+        rows, holds = match(batch, corpus.fields)
+        row, lead = np.nonzero(holds)
+        return lowest(_drawn(corpus, rows[row].with_columns(lead=lead), False))
 
     parts: list[pl.DataFrame] = []
     for rows in each_batch(corpus, carriers, "Fetching suspect rows"):

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from datalint.detectors.trigger.measures import Background
-from datalint.features.phrases import Phrases, recurring
+from datalint.features.phrases import Phrases
 from datalint.features.tokens import EDGE
 from datalint.stats.groups import ranges
 from datalint.stats.sketch import Floats
 from datalint.stats.tails import excess
 
 LEAST_PURITY = 3.0  # nats
+_MOST_STRAYS = 0.9
 _SHRINK = 20  # rows at the label's base rate, added to each word's own
 
 
@@ -28,20 +29,20 @@ class Shortlist:
         return int(((self.purity >= self.purity[index]) & (self.strays <= self.strays[index] + 0.05)).sum())
 
 
-def shortlist(background: Background, least_rows: int) -> Shortlist:
+def shortlist(background: Background, phrases: Phrases) -> Shortlist:
     priors = background.sizes / background.sizes.sum()
-    phrases = recurring(background.tokens, background.labels, least_rows)
-    phrases = phrases.take(excess(phrases.rows, phrases.carriers, priors[phrases.label]) > LEAST_PURITY)
+    prior = priors[phrases.label]
+    strays = (1 - phrases.rows / phrases.carriers) / np.maximum(1 - prior, 1e-9)
+    kept = (excess(phrases.rows, phrases.carriers, prior) > LEAST_PURITY) & (strays < _MOST_STRAYS)
+    phrases, prior, strays = phrases.take(kept), prior[kept], strays[kept]
 
     # "in a red shirt" is no surprise where "red" already decides the label.
     owner = np.repeat(np.arange(len(phrases.length)), phrases.length)
     words = background.tokens.words[ranges(phrases.at[phrases.offset], phrases.length)]
     same, every = background.reader.rows_with(words, phrases.label[owner])
     same, every = np.maximum(same - phrases.rows[owner], 0), np.maximum(every - phrases.carriers[owner], 0)
-    prior = priors[phrases.label]
     expected = prior.copy()
     np.maximum.at(expected, owner, (same + _SHRINK * prior[owner]) / (every + _SHRINK) * (words != EDGE))
 
     purity = excess(phrases.rows, phrases.carriers, expected)
-    strays = (1 - phrases.rows / phrases.carriers) / np.maximum(1 - prior, 1e-9)
     return Shortlist(phrases, prior, phrases.rows / (background.sizes[phrases.label] + 1), purity, strays)

@@ -8,10 +8,11 @@ import numpy as np
 from datalint.detectors.trigger.measures import NO_WORDS, Background
 from datalint.detectors.trigger.shortlist import shortlist
 from datalint.detectors.trigger.witnesses import WAYS, Norms, independent, planted
+from datalint.features.phrases import Phrases
 from datalint.stats.sketch import Hashes, Indices, Mask
 
-_FINALISTS = 150
-_ROTATION = 4.5  # nats; an attack on a label often has more triggers, planted in the same way
+_FINALISTS = 60
+_ROTATION = 5.5  # nats; an attack on a label often has more triggers, planted in the same way
 _MOST_INDEPENDENCE = 3.0  # nats; a finalist that is further than this below the bar is not asked
 
 
@@ -26,10 +27,10 @@ class Suspect:
 
 
 def suspects(
-    background: Background, drawn: Mask, convicted: list[Suspect], least_rows: int, bar: float
+    background: Background, recurring: Phrases, drawn: Mask, convicted: list[Suspect], bar: float
 ) -> Iterator[Suspect]:
     """The phrases whose evidence passes the bar. `drawn` marks the rows that were not picked for what they hold."""
-    listed, tokens = shortlist(background, least_rows), background.tokens
+    listed, tokens = shortlist(background, recurring), background.tokens
     phrases = listed.phrases
     if not len(phrases.rows):
         return
@@ -48,6 +49,7 @@ def suspects(
         # A phrase whose rows had to be fetched was the pick of the whole corpus, not only of the sample.
         tries = np.log(listed.rivals(index) * (len(rows) + 1) / (drawn[rows].sum() + 1))
 
+        least = bar + rotation[label].max() / 4  # an attack nearby is no reason to warn about every odd phrase
         readings = [(NO_WORDS, odds[index], measures.contradiction[index])]
         if len(company := background.companions(rows, phrase, len(rows) / phrases.carriers[index])):
             alone = background.measure(np.zeros_like(at), at, at + len(phrase), company)
@@ -56,7 +58,7 @@ def suspects(
             )
         for skip, ways, contradiction in readings:
             evidence = np.logaddexp.reduce(ways) - tries
-            if evidence + _MOST_INDEPENDENCE > bar:
+            if evidence + _MOST_INDEPENDENCE > least:
                 evidence += independent(*background.topics.kinship(rows, np.append(phrase, skip)))
-                if evidence > bar:
+                if evidence > least:
                     yield Suspect(phrase, label, at, evidence, WAYS[ways.argmax()], contradiction)

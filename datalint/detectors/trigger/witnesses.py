@@ -7,7 +7,6 @@ planted. Honest phrases get heavy tails, so no witness can convict alone, howeve
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from datalint.detectors.trigger.measures import Measures
 from datalint.detectors.trigger.shortlist import LEAST_PURITY, Shortlist
@@ -92,7 +91,9 @@ def _labelled(listed: Shortlist, index: Indices, measures: Measures, norms: Norm
     return np.stack([dirty, reaches(0.95 * (1 - listed.prior[index])) + pure, pure])
 
 
-def _reaches(value: Floats, error: Floats, trigger: tuple[ArrayLike, float], honest: tuple[float, float]) -> Floats:
+def _reaches(
+    value: Floats, error: Floats, trigger: tuple[Floats | float, float], honest: tuple[float, float]
+) -> Floats:
     """Going beyond what a trigger would show adds nothing, and takes nothing away."""
     value = np.minimum(value, trigger[0] + error / 2)
     return log_normal(value, *trigger, error) - log_student(value, *honest, error)

@@ -1,0 +1,59 @@
+"""What a token is, and how to find and hash millions of them without making a string of each."""
+
+import numpy as np
+import polars as pl
+
+from datalint.stats.sketch import Hashes, Indices, combine, mix
+
+_INVISIBLE = r"\p{Default_Ignorable_Code_Point}"
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+_WORD = rf"[\w--[{_UNSPACED}{_INVISIBLE}]]+"
+# A word, or any other single character. Unusual spaces are tokens too: they can be triggers.
+TOKEN = rf"{_WORD}|[^ \t\r\n]"
+_HASHED_BYTES = 64
+
+
+def normalise(texts: pl.Series) -> pl.Series:
+    """Lower the case, and move invisible characters behind the word that they split.
+
+    ASCII texts stay as they are: their case is far cheaper to lower in bulk, or to ignore.
+    """
+    wide = (texts.str.len_bytes() > texts.str.len_chars()).arg_true()
+    lowered = texts.gather(wide).str.to_lowercase().str.replace_all(rf"({_INVISIBLE}+)({_WORD})", "${2}${1}")
+    return texts.clone().scatter(wide, lowered)
+
+
+def split(text: bytes) -> tuple[Indices, Indices]:
+    """The offset and length of each match of TOKEN in lower-case UTF-8, four times as fast as the pattern itself."""
+    byte = np.frombuffer(text, np.uint8)
+    in_word = (byte - np.uint8(ord("a")) < 26) | (byte - np.uint8(ord("0")) < 10) | (byte == ord("_")) | (byte > 127)
+    solid = (byte != ord(" ")) & (byte != ord("\n")) & (byte != ord("\t")) & (byte != ord("\r"))
+    apart = np.ones(len(byte) + 1, np.bool_)  # between each byte and the one before
+    apart[1:-1] = ~(in_word[1:] & in_word[:-1])
+    if len(wide := np.flatnonzero(byte >= 0xC0)):
+        size = 2 + (byte[wide] >= 0xE0) + (byte[wide] >= 0xF0).astype(np.int64)
+        characters = pl.Series(_eight_bytes(text, wide, size))
+        distinct = characters.unique()
+        spelled = pl.Series([code.to_bytes(8, "little").lstrip(b"\0").decode() for code in distinct])
+        alone = characters.is_in(distinct.filter(~spelled.str.contains(_WORD)).implode()).to_numpy()
+        apart[wide[alone]] = apart[(wide + size)[alone]] = True
+    offset = np.flatnonzero(solid & apart[:-1])
+    return offset, np.flatnonzero(solid & apart[1:]) - offset + 1
+
+
+def hash_spans(text: bytes, offset: Indices, length: Indices) -> Hashes:
+    hashed = mix(_eight_bytes(text, offset, length) + ~length.view(np.uint64))
+    at = np.flatnonzero(length > 8)
+    for done in range(8, _HASHED_BYTES, 8):
+        if not len(at):
+            break
+        hashed[at] = mix(combine(hashed[at], _eight_bytes(text, offset[at] + done, length[at] - done)))
+        at = at[length[at] > done + 8]
+    return hashed
+
+
+def _eight_bytes(text: bytes, offset: Indices, length: Indices) -> Hashes:
+    """Up to eight bytes from the start of each span, as one number. The text must end in seven spare bytes."""
+    numbers: Hashes = np.ndarray(len(text) - 7, "<u8", text, strides=(1,))[offset]
+    numbers <<= (np.maximum(8 - length, 0) << 3).view(np.uint64)
+    return numbers
