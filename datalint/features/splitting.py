@@ -6,8 +6,8 @@ import polars as pl
 from datalint.stats.sketch import Hashes, Indices, combine, mix
 
 _INVISIBLE = r"\p{Default_Ignorable_Code_Point}"
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
-_WORD = rf"[\w--[{_UNSPACED}{_INVISIBLE}]]+"
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+_WORD = rf"[\w--[{UNSPACED}{_INVISIBLE}]]+"
 # A word, or any other single character. Unusual spaces are tokens too: they can be triggers.
 TOKEN = rf"{_WORD}|[^ \t\r\n]"
 _HASHED_BYTES = 64

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from datalint.features.tokens import _UNSPACED
+from datalint.features.splitting import UNSPACED
 from datalint.stats.z import z_score
 
-UNSPACED = _UNSPACED
+UNSPACED = UNSPACED
 LETTER = rf"[\w&&[^{UNSPACED}]]"
 WORD = rf"[{UNSPACED}]\p{{M}}*|{LETTER}+(?:['’-]{LETTER}+)*|'{LETTER}{{1,2}}\b"
 
