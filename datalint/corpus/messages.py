@@ -28,7 +28,9 @@ _TYPES: dict[str, pl.DataType] = {
     "function_call": pl.Struct(_CALL),
     "tool_calls": pl.List(pl.Struct({"function": pl.Struct(_CALL), **_CALL})),
 }
-_STRING_VALUE = r'(?-u:\b)"[ \t]*:[ \t]*"(?:[^"\\]|\\.)*"'
+# A quote that follows a letter closes a string, so no match can begin inside one.
+_AFTER_KEY, _STRING = r'(?-u:\b)"[ \t]*:[ \t]*', r'"(?:[^"\\]|\\.)*"'
+_EMPTIED = {_STRING: '""', r"-?[0-9][0-9.eE+-]*": "0", rf"\[\s*{_STRING}(?:\s*,\s*{_STRING})*\s*\]": '[""]'}
 
 
 def read_messages(column: pl.Series, speaker: str, unread: set[str]) -> pl.DataFrame:
@@ -99,8 +101,10 @@ def as_json(column: pl.Series) -> pl.Series:
 
 
 def shapes_of(texts: pl.Series) -> pl.Series:
-    """JSON texts with the strings of their objects emptied, which leaves few different ones."""
-    return texts.str.replace_all(_STRING_VALUE, '":""')
+    """JSON texts with the values in their objects emptied, which leaves few different ones."""
+    for value, empty in _EMPTIED.items():
+        texts = texts.str.replace_all(_AFTER_KEY + value, f'":{empty}')
+    return texts
 
 
 def decoded(texts: pl.Series, kind: pl.DataType) -> pl.Series:
@@ -135,7 +139,7 @@ def _typed(column: pl.Series, unread: set[str]) -> pl.Series:
     kind = column.dtype.inner if isinstance(column.dtype, pl.List) else None
     if isinstance(kind, pl.Struct) and all(_TYPES.get(key) == inner == pl.String for key, inner in kind):
         return column
-    texts = as_json(column)
+    texts = as_json(column.cast(_without_bytes(column.dtype), strict=False))
     shapes = shapes_of(texts)
     by_shape = {shape: parsed(shape, object_pairs_hook=_unrepeated) for shape in shapes.drop_nulls().unique()}
     if odd := [shape for shape, value in by_shape.items() if value != _regular(value)]:
@@ -146,11 +150,18 @@ def _typed(column: pl.Series, unread: set[str]) -> pl.Series:
     unread.update(f"{column.name}.{key}" for messages in seen for message in messages for key in _unread(message))
     if any(isinstance(message.get("content"), list) for messages in seen for message in messages):
         texts, keys = texts.str.replace_all(r'"content"\s*:\s*\[', f'"{_PARTS}":['), {*keys, _PARTS}
-    wanted = pl.List(pl.Struct({key: kind for key, kind in _TYPES.items() if key in keys or key == "role"}))
+    wanted = pl.List(pl.Struct({key: kind for key, kind in _TYPES.items() if key in {*keys, "role", "content"}}))
     try:
         return decoded(texts, wanted)
     except pl.exceptions.ComputeError:  # Python accepts more
         return decoded(pl.Series([text and _rewritten(text) for text in texts], dtype=pl.String), wanted)
+
+
+def _without_bytes(kind: Any) -> Any:
+    """JSON cannot hold the images and sounds that Parquet can."""
+    if isinstance(kind, pl.Struct):
+        return pl.Struct({key: _without_bytes(inner) for key, inner in kind if inner != pl.Binary})
+    return pl.List(_without_bytes(kind.inner)) if isinstance(kind, pl.List) else kind
 
 
 def _unrepeated(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -65,7 +65,7 @@ LANGUAGES = {"source", "src", *TARGETS} | set(
 """)
 )
 KNOWN = frozenset(
-    [*TEXTS, *COMPANIONS, *LABELS, *OUTCOMES, "id", "idx", "index"]
+    [*TEXTS, *COMPANIONS, *LABELS, *OUTCOMES, *CONVERSATIONS, "id", "idx", "index"]
     + [stem + mark for stem in ("text", "sentence", "question") for mark in "12ab"]
 ) - {"y"}
 

@@ -128,5 +128,7 @@ class TextTable(Table):
 def line_end(head: bytes) -> bytes:
     """A line feed, unless the file ends its lines with a bare carriage return."""
     first = head.find(b"\r")
-    bare = first >= 0 and b"\n" not in head[: first + 2] and head.count(b"\r") >= head.count(b"\n")
-    return b"\r" if bare else b"\n"
+    if first < 0 or b"\n" in head[: first + 2]:
+        return b"\n"
+    unquoted = b"".join(head.split(b'"')[::2])  # a cell may hold line feeds of its own
+    return b"\r" if any(part.count(b"\r") >= max(part.count(b"\n"), 1) for part in (head, unquoted)) else b"\n"

@@ -5,7 +5,7 @@ from functools import partial
 
 import polars as pl
 
-from datalint.corpus.columns import Layout, Request, Slot
+from datalint.corpus.columns import Layout, Request, Slot, is_chat
 from datalint.corpus.inference import infer
 from datalint.corpus.table import HEAD_ROWS, Table, as_strings, blaming
 from datalint.errors import DatalintError
@@ -15,14 +15,14 @@ ALIGNED = Layout(("source", "target"), kind="parallel", slots=(Slot("source", 0)
 
 
 def choose_layouts(tables: Sequence[Table], request: Request) -> list[Layout]:
-    groups: dict[frozenset[str], list[Table]] = {}
+    groups: dict[tuple[frozenset[str], frozenset[object]], list[Table]] = {}
     layouts = {}
     for table in tables:
         if len(table.files) > 1:
             layouts[table] = ALIGNED
         else:
-            groups.setdefault(frozenset(table.schema), []).append(table)
-    for columns, group in groups.items():
+            groups.setdefault((frozenset(table.schema), _nesting(table)), []).append(table)
+    for (columns, _), group in groups.items():
         try:
             layout = _infer(group, request) if columns else Layout()
         except DatalintError:
@@ -34,6 +34,13 @@ def choose_layouts(tables: Sequence[Table], request: Request) -> list[Layout]:
             return choose_layouts(tables, request)
         layouts.update(dict.fromkeys(group, layout))
     return [layouts[table] for table in tables]
+
+
+def _nesting(table: Table) -> frozenset[object]:
+    """What else sets layouts apart: which columns hold messages, and which languages a struct has."""
+    languages = kind if isinstance(kind := table.schema.get("translation"), pl.Struct) else ()
+    chats = [column for column, kind in table.schema.items() if is_chat(kind)]
+    return frozenset([*chats, *(("translation", key) for key, _ in languages)])
 
 
 def _infer(group: list[Table], request: Request) -> Layout:

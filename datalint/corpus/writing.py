@@ -161,7 +161,8 @@ def _values(corpus: Corpus, source: Source, edits: pl.DataFrame) -> dict[int, di
     if wrong := [column for column in others if column in edits.columns and edits[column].count()]:
         raise DatalintError(f"{source.name} holds {source.kind} data, which has no {wrong[0]} to replace")
     if source.layout.slots:
-        return new_values(source, edits)
+        with blaming(source.name, "edit"):
+            return new_values(source, edits)
     spelling = {corpus.class_of[written]: written.strip() for written, _ in source.written_labels.most_common()[::-1]}
     names = source.table.class_names(source.label) if source.label else None
     spelling |= {name: str(number) for number, name in enumerate(names or ())}

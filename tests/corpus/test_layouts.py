@@ -173,6 +173,13 @@ def test_the_last_of_two_equal_keys_in_a_message_wins(save, parser):
     assert fields(load(save("a.jsonl", line * 3))) == [("real", "ok")] * 3
 
 
+def test_a_cell_that_is_not_quite_json_is_scanned_as_it_stands():
+    good = json.dumps(chat("human: q", "gpt: r", keys=("from", "value")))
+    broken = [good.replace("q", "\\q"), good[:-1], f"{good}]}}\n{{"]
+    for cell in broken:
+        assert fields(load([{"conversations": good}, {"conversations": cell}])) == [("q", "r"), (cell, "")]
+
+
 def test_text_that_is_not_scanned_is_listed(save, parser):
     late = [{"role": "user", "content": [{"text": "a", "caption": "b"}], "note": "c", "weight": 1}]
     records = [{"messages": exchange("q", "r"), "remark": f"some words {number}"} for number in range(50)]
@@ -265,6 +272,25 @@ def test_aligned_files_of_unequal_length_are_refused(save, parser):
         load(files, parallel=True)
     with pytest.raises(DatalintError, match="left over"):
         load(files[0], parallel=True)
+
+
+def test_files_with_the_same_columns_may_differ_in_layout(save):
+    names = ("transcripts", "shared turns", "translation")
+    files = [save(f"{name}.jsonl", jsonl(records_of(name))) for name in names]
+    found = load([*files, save("fr.jsonl", jsonl([{"translation": {"fr": "chien", "en": "dog"}}]))]).parts
+    assert [row[1] for row in fields(found["preference"])] == [f"{SAY} {number}" for number in range(4)] * 2
+    assert fields(found["parallel"])[-1] == ("chien", "dog")
+
+
+def test_cells_of_many_lines_in_a_file_of_carriage_returns(save, parser):
+    path = save("a.csv", "prompt,completion\r" + 'a poem,"one\ntwo\nthree\nfour"\r' * 3)
+    assert fields(load(path)) == [("a poem", "one\ntwo\nthree\nfour")] * 3
+
+
+def test_images_in_typed_messages_are_passed_over():
+    content = [{"text": "a", "image": None}, {"text": None, "image": {"bytes": b"\xff", "path": "a.png"}}]
+    messages = [{"role": role, "content": content} for role in ("user", "assistant")]
+    assert fields(load(pa.Table.from_pylist([{"messages": messages}]))) == [("a", "a")]
 
 
 def test_sources_of_several_kinds_are_parts(save):
