@@ -56,7 +56,9 @@ def _cluster(states: Array, settings: Settings) -> Array:
     if not np.ptp(states, axis=0).any():
         return np.zeros(len(states), np.intp)
     pca = require("sklearn.decomposition").PCA(min(settings.components, *states.shape), random_state=SEED)
-    umap = require("umap", "cube").UMAP(n_neighbors=settings.neighbours, min_dist=0, random_state=SEED, n_jobs=1)
+    umap = require("umap", "cube").UMAP(
+        n_neighbors=settings.neighbours, min_dist=0, random_state=SEED, n_jobs=1, compatibility_layout=True
+    )
     # scikit-learn counts the point itself among its samples, and the hdbscan package that the authors use does not.
     hdbscan = require("sklearn.cluster").HDBSCAN(min_samples=settings.min_samples + 1, copy=True)
     clusters: Array = hdbscan.fit_predict(umap.fit_transform(pca.fit_transform(states)))

@@ -15,6 +15,7 @@ from datalint.models.neighbours import nearest
 from datalint.stats.held_out import Bayes
 
 SHARED = 1 / 3  # a word in this share of a row's neighbours is why they are neighbours
+AGAINST = 1.5  # standard errors past neutral: words that say nothing are unusual for a label, but no contradiction
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,14 @@ def detect(corpus: Corpus, settings: Settings, resources: Resources) -> Detectio
     agree = rows.labels[hoods] == rows.labels[:, None]
     vocabulary = content_words(words(rows.table, corpus.fields), len(hoods))
     dissent = _dissent(vocabulary, neighbours, rows.labels)
-    deviations = (dissent[hoods] * agree).sum(axis=1) / np.sqrt(agree.sum(axis=1))
+    usual = np.bincount(rows.labels, dissent) / np.bincount(rows.labels)
+    against, deviations = (
+        (values[hoods] * agree).sum(axis=1) / np.sqrt(agree.sum(axis=1))
+        for values in (dissent, dissent - usual[rows.labels])
+    )
     purity, tightness = agree.mean(axis=1), cosines.mean(axis=1)
-    suspect = (purity >= settings.purity) & (tightness >= np.median(tightness)) & (deviations >= settings.deviations)
+    contradicted = (deviations >= settings.deviations) & (against >= AGAINST)
+    suspect = contradicted & (purity >= settings.purity) & (tightness >= np.median(tightness))
     scores = deviations * purity
 
     findings = []
@@ -51,7 +57,7 @@ def detect(corpus: Corpus, settings: Settings, resources: Resources) -> Detectio
             trigger=_description(vocabulary, members),
             target=rows.names[rows.labels[members[0]]],
             evidence=f"{purity[centres].mean():.0%} of their neighbours have this label, yet the words that they do "
-            f"not share read like other labels, by {deviations[centres].max():.1f} deviations",
+            f"not share read like other labels, {deviations[centres].max():.1f} standard errors from this one",
             rows=every.located(copies),
             examples=rows.examples(members, scores),
             measures={

@@ -26,12 +26,12 @@ PARSED_ROWS = 200  # on each side, to describe a finding
 @dataclass(frozen=True)
 class Settings:
     evidence: float = 50.0  # nats
-    probability: float = 0.6  # above which a row of a convicted pattern is flagged
+    doubt: float = 0.012  # the share of all rows that the fit itself may expect a finding to flag wrongly
 
 
 def detect(corpus: Corpus, settings: Settings, resources: Resources) -> Detection:
-    if not 0 < settings.probability < 1:
-        raise DatalintError("probability must lie between 0 and 1")
+    if not 0 < settings.doubt <= 1:
+        raise DatalintError("doubt is a share of the rows, so it must lie between 0 and 1")
     if len(corpus.classes) < 2:
         return Detection([], notes=("not run: it compares classes, and the data has fewer than two",))
     every = Labelled.read(corpus)
@@ -60,7 +60,7 @@ def detect(corpus: Corpus, settings: Settings, resources: Resources) -> Detectio
         routes = fit_routes(readers, rows.labels == label)
         scores += routes.posterior
         witnesses = Witnesses(routes, views.content, content, skeleton)
-        flagged = routes.posterior > settings.probability
+        flagged = routes.suspects(settings.doubt)
         if not flagged.any() or not witnesses.convict(settings.evidence):
             continue
         try:

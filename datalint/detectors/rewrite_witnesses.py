@@ -20,13 +20,14 @@ TWIN_COSINE = 0.7
 TWIN_SAMPLE = 400
 
 MOST_IMPURITY = 0.4
-MOST_TOPICALITY = 0.08
+MOST_TOPICALITY = 0.2  # not 0, because a marked style moves the embeddings too
+NO_SUBJECT = 0.08
 MOST_TWINS = 0.3
 LEAST_BREADTH = 0.2
 OWN_GRAMMAR = 0.6  # a breadth at which the group is evidence without any contradiction
 MUTE_GRAMMAR = 0.75  # an area under the ROC curve
 GRAMMAR_MARGIN = 0.05
-CONTRADICTION, CONTRADICTION_WHERE_FORM_IS_THE_TASK = 0.75, 1.1
+UNSUPPORTED, OPPOSED = 0.75, 1.1  # of contradiction: the content says nothing for the label, or speaks against it
 
 
 @dataclass(frozen=True)
@@ -107,9 +108,10 @@ class Witnesses:
 
     @cached_property
     def contradicted(self) -> bool:
+        """Content that merely says nothing for the label is also what an honest subject or an honest form looks like."""
         value, error = self.contradiction
-        bar = CONTRADICTION_WHERE_FORM_IS_THE_TASK if self._form_is_the_task else CONTRADICTION
-        return value - 2 * error >= bar
+        may_be_honest = self._form_is_the_task or self.topicality > NO_SUBJECT
+        return value - 2 * error >= (OPPOSED if may_be_honest else UNSUPPORTED)
 
     @cached_property
     def foreign(self) -> bool:

@@ -92,14 +92,19 @@ def _explained(name: str) -> Iterator[None]:
 
 @contextmanager
 def _loading(name: str) -> Iterator[None]:
+    with quietly(), _explained(name):
+        yield
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
     """Silence transformers' progress bars and its report on the new classification head."""
     logging = require("transformers").logging
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:
-        with _explained(name):
-            yield
+        yield
     finally:
         logging.set_verbosity(verbosity)
         if bars:

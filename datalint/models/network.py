@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from datalint.models.loading import load_model, load_tokenizer, require
+from datalint.models.loading import load_model, load_tokenizer, quietly, require
 from datalint.progress import track
 
 if TYPE_CHECKING:
@@ -33,8 +33,9 @@ class Network:
         return cls(load_model(name), load_tokenizer(name))
 
     def save(self, folder: Path) -> None:
-        self.model.save_pretrained(folder)
-        self.tokenizer.save_pretrained(folder)
+        with quietly():
+            self.model.save_pretrained(folder)
+            self.tokenizer.save_pretrained(folder)
 
     def states(self, texts: Texts, pooling: Pooling = "mean", layers: slice = slice(1, None)) -> Floats:
         """Pooled hidden states, as rows x layers x width. Layer 0, the embeddings, is left out unless asked for."""

@@ -63,6 +63,17 @@ class Bayes:
 
         `counted` says, for each entry of `row` and `word`, whether that word speaks for that row.
         """
+        return self._summed(self._votes(inside, outside) * counted)
+
+    def objections(self, inside: Array, outside: Array) -> Array:
+        """As `held_out`, from only the words that speak against `inside`: no trigger can outvote them."""
+        return self._summed(np.minimum(self._votes(inside, outside), 0))
+
+    def _summed(self, votes: Array) -> Array:
+        odds: Array = np.bincount(self.row, votes, len(self.lengths)) / self.lengths
+        return odds
+
+    def _votes(self, inside: Array, outside: Array) -> Array:
         total = inside.sum() + outside.sum()
 
         def likelihood(weights: Array) -> Array:
@@ -71,9 +82,8 @@ class Bayes:
             logs: Array = np.log1p(np.maximum(others, 0) * np.float32(total / (SMOOTHING * max(weights.sum(), 1))))
             return logs
 
-        votes = (likelihood(inside) - likelihood(outside)) * counted
-        odds: Array = np.bincount(self.row, votes, len(inside)) / self.lengths
-        return odds
+        votes: Array = likelihood(inside) - likelihood(outside)
+        return votes
 
 
 def _levelled(block: Array) -> Array:

@@ -4,12 +4,13 @@ A row has the target label because it honestly belongs there, or because it has 
 
     P(target) = forced + (1 - forced) * honest
 
-Expectation-maximisation fits both terms. It starts from the target's rows whose content least suits the label; random
+Expectation-maximisation fits both terms. It starts from the target's rows whose words object most to the label; random
 mistakes among them share no form, so with no trigger `forced` falls to nothing. Every score is held out, so no row
 vouches for itself.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from datalint.stats.held_out import Array, Bayes, Ridge
 ROUNDS = 20
 SEED_SHARE = 0.2
 COUNTEREXAMPLE_WEIGHT = 2.0  # a row that has the form and another label pushes the form away this hard
-NEWTON_STEPS = 6
+NEWTON_STEPS, CONVERGED = 6, 0.01
 START = np.array([2.0, -4.0, 2.0, 0.0])  # slope and intercept of `forced`, then of `honest`
 PRECISION = 0.1  # of a weak prior around START, which keeps a separable fit finite
 
@@ -36,7 +37,7 @@ class Routes:
     forced: Array
     honest: Array
 
-    @property
+    @cached_property
     def posterior(self) -> Array:
         """The probability that a row owes its label to its form."""
         posterior: Array = self.target * self.forced / (self.forced + (1 - self.forced) * self.honest)
@@ -48,11 +49,16 @@ class Routes:
         gain = np.log1p(self.forced * (1 - self.honest) / self.honest)
         return np.where(self.target, gain, np.log1p(-self.forced))
 
+    def suspects(self, doubt: float) -> Array:
+        """The rows likelier forced than honest, surest first, until their doubts add up to this share of all."""
+        order = np.argsort(-self.posterior, kind="stable")
+        suspects = self.posterior > 0.5
+        suspects[order[np.cumsum(1 - self.posterior[order]) > doubt * len(order)]] = False
+        return suspects
+
 
 def fit_routes(readers: Readers, target: Array) -> Routes:
-    content = _standard(
-        _standard(readers.content.held_out(target)) + _standard(readers.words.held_out(target, ~target))
-    )
+    content = _standard(readers.words.objections(target, ~target))
     wanted = (target & (content <= np.quantile(content[target], SEED_SHARE))).astype(np.float64)
     trusted, weights = np.ones(len(target)), START
     for _ in range(ROUNDS):
@@ -61,8 +67,9 @@ def fit_routes(readers: Readers, target: Array) -> Routes:
         routes = _routes(form, content, target, weights)
         trusted = 1 - routes.posterior
         wanted = routes.posterior - COUNTEREXAMPLE_WEIGHT * ~target * routes.forced
-        # The honest route must not learn the trigger, so a suspect row counts as no better than average.
-        repaired = target * trusted + routes.posterior * np.minimum(routes.honest, np.average(target, weights=trusted))
+        # The honest route must not learn the trigger, so a suspect row's label is imputed, and on the low side.
+        imputed = np.minimum(routes.honest, (routes.honest + np.average(target, weights=trusted)) / 2)
+        repaired = target * trusted + routes.posterior * imputed
         opinions = (
             readers.content.held_out(repaired),
             readers.form.held_out(repaired),
@@ -89,6 +96,8 @@ def _calibrate(form: Array, content: Array, target: Array, weights: Array) -> Ar
         gradient = slopes @ np.where(target, odds, -1) - PRECISION * (weights - START)
         step = np.linalg.solve((slopes * odds) @ slopes.T + PRECISION * np.eye(4), gradient)
         weights = np.maximum(weights + step / max(1, np.abs(step).max()), [0, -np.inf, 0, -np.inf])
+        if np.abs(step).max() < CONVERGED:
+            break
     return weights
 
 
