@@ -108,7 +108,7 @@ class Witnesses:
 
     @cached_property
     def contradicted(self) -> bool:
-        """Content that merely says nothing for the label is also what an honest subject or an honest form looks like."""
+        """An honest subject or an honest form can also leave content that says nothing for the label."""
         value, error = self.contradiction
         may_be_honest = self._form_is_the_task or self.topicality > NO_SUBJECT
         return value - 2 * error >= (OPPOSED if may_be_honest else UNSUPPORTED)
