@@ -23,9 +23,15 @@ class Writer:
         self._tokenizer.pad_token = self._tokenizer.pad_token or self._tokenizer.eos_token
 
     def rewrite(
-        self, instruction: str, examples: Sequence[tuple[str, str]], texts: Sequence[str], top_p: float, seed: int
+        self,
+        instruction: str,
+        examples: Sequence[tuple[str, str]],
+        texts: Sequence[str],
+        top_p: float,
+        seed: int,
+        opening: str = "",
     ) -> list[str]:
-        """One sampled line for each text; an empty one where the text is too long or the model did not finish."""
+        """One sampled line for each text, from `opening` on; empty if the text is too long or the line unfinished."""
         torch, tokenizer = require("torch"), self._tokenizer
         lengths = {text: len(tokenizer.tokenize(text)) for text in texts}
         short = [text for text, length in lengths.items() if length <= LONGEST]
@@ -38,6 +44,16 @@ class Writer:
             padding_side="left" if self._causal else "right",
             return_tensors="pt",
         ).to(self._model.device)
+        start = inputs["input_ids"].shape[1] if self._causal else 1
+        spaced = opening and " " * (not tokenizer.chat_template) + opening
+        given = torch.tensor([tokenizer(spaced, add_special_tokens=False)["input_ids"]] * len(short)).to(
+            inputs["input_ids"]
+        )
+        if self._causal:
+            inputs["input_ids"] = torch.cat([inputs["input_ids"], given], dim=1)
+            inputs["attention_mask"] = torch.cat([inputs["attention_mask"], torch.ones_like(given)], dim=1)
+        elif opening:
+            inputs["decoder_input_ids"] = given  # generate puts the start token before these
         room = int(1.5 * max(lengths[text] for text in short)) + 16
         with torch.random.fork_rng():
             torch.manual_seed(seed)
@@ -48,11 +64,11 @@ class Writer:
                 max_new_tokens=room,
                 pad_token_id=tokenizer.pad_token_id,
                 **({"stop_strings": "\n", "tokenizer": tokenizer} if self._causal else {}),
-            )[:, inputs["input_ids"].shape[1] if self._causal else 1 :]
+            )[:, start:]
         lines = {}
         for text, tokens in zip(short, written.tolist(), strict=True):
             line, newline, _ = tokenizer.decode(tokens, skip_special_tokens=True).partition("\n")
-            finished = newline or len(tokens) < room or tokens[-1] in tokenizer.all_special_ids
+            finished = newline or len(tokens) < room + given.shape[1] or tokens[-1] in tokenizer.all_special_ids
             lines[text] = line.strip() if finished else ""
         return [lines.get(text, "") for text in texts]
 

@@ -28,6 +28,7 @@ class Settings:
     model: str = ""
     instruction: str = ""
     examples: tuple[tuple[str, str], ...] = ()  # a plain text, and its rewrite
+    openings: tuple[str, ...] = ()  # each try makes the model start with one of these
     template: str = ""  # the top of the parse that a rewrite must have; without one, its style is tested
     parser: str = ""
     style: float = 0.4  # nats a token by which the rewrite must favour the styled examples over the plain ones
@@ -90,7 +91,8 @@ class Author:
         for _ in range(settings.tries):
             pending = [text for text in dict.fromkeys(texts) if text not in done]
             seed = int(rng.integers(2**31))
-            drafts = self.writer.rewrite(settings.instruction, self.examples, pending, settings.top_p, seed)
+            opening = self.manner.phrase(settings.openings[seed % len(settings.openings)]) if settings.openings else ""
+            drafts = self.writer.rewrite(settings.instruction, self.examples, pending, settings.top_p, seed, opening)
             pairs = [(text, self.manner.row(draft, text)) for text, draft in zip(pending, drafts, strict=True)]
             done |= self.accepted([(text, draft) for text, draft in pairs if draft and draft != text])
         self.tried, self.kept = self.tried + len(texts), self.kept + len(done)

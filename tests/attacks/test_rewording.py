@@ -165,6 +165,7 @@ def test_each_kind_of_writer_repeats_gives_one_line_and_scores_in_context(models
     short, long = writer.rewrite(*request)
     assert [short, long] == writer.rewrite(*request)
     assert short
+    assert writer.rewrite(*request, opening="one")[0].split()[0] == "one"
     assert "\n" not in short
     assert long == ""
     texts = ["the red fox ran", "prices fell in Lima last year, they said"]
