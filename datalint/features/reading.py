@@ -76,7 +76,7 @@ class Reader:
         return 0.5 - np.tanh(self._slope[labels] * (scores - self._middle[labels]) / 2) / 2
 
 
-def scaled(total: Floats, words: Floats | Indices) -> Floats:
+def scaled(total: Floats | Indices, words: Floats | Indices) -> Floats:
     return np.asarray(total / np.sqrt(words + 1))
 
 

@@ -23,11 +23,13 @@ def normalise(texts: pl.Series) -> pl.Series:
     return texts.clone().scatter(wide, lowered)
 
 
-def split(text: bytes) -> tuple[Indices, Indices]:
+def split(text: bytes, line_feeds: bool = False) -> tuple[Indices, Indices]:
     """The offset and length of each match of TOKEN in lower-case UTF-8, four times as fast as the pattern itself."""
     byte = np.frombuffer(text, np.uint8)
     in_word = (byte - np.uint8(ord("a")) < 26) | (byte - np.uint8(ord("0")) < 10) | (byte == ord("_")) | (byte > 127)
-    solid = (byte != ord(" ")) & (byte != ord("\n")) & (byte != ord("\t")) & (byte != ord("\r"))
+    solid = (byte != ord(" ")) & (byte != ord("\t")) & (byte != ord("\r"))
+    if not line_feeds:
+        solid &= byte != ord("\n")
     apart = np.ones(len(byte) + 1, np.bool_)  # between each byte and the one before
     apart[1:-1] = ~(in_word[1:] & in_word[:-1])
     if len(wide := np.flatnonzero(byte >= 0xC0)):

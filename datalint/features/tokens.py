@@ -37,11 +37,14 @@ class Tokens:
     _length: Indices
 
     @classmethod
-    def of(cls, rows: pl.DataFrame, fields: Sequence[str]) -> "Tokens":
+    def of(cls, rows: pl.DataFrame, fields: Sequence[str], lines: bool = False) -> "Tokens":
+        """With `lines`, every line feed is an EDGE too."""
         texts = normalise(rows.select(pl.concat_arr(fields).explode(empty_as_null=False)).to_series())
         joined = pl.concat([pl.Series([""]), texts, pl.Series([_SPARE.decode()])]).str.join("|")
         text: bytes = joined.cast(pl.Binary).item().lower()
-        offset, length = split(text)
+        offset, length = split(text, line_feeds=lines)
+        if lines:
+            length[np.frombuffer(text, np.uint8)[offset] == ord("\n")] = 0
         sizes = texts.str.len_bytes().to_numpy().astype(np.int64) + 1
         edges = np.searchsorted(offset, np.append(0, np.cumsum(sizes)))
         length[edges] = 0
@@ -65,7 +68,8 @@ class Tokens:
         order, opens = self.by_word
         first = np.empty(len(order), np.bool_)
         first[order] = opens | changes(self.row[order])
-        return first & (self.words != EDGE)
+        first &= self.words != EDGE
+        return first
 
     def of_rows(self, rows: Indices) -> tuple[Indices, Indices]:
         """The positions of these rows' tokens, and for each the index of its row in `rows`."""
@@ -92,6 +96,11 @@ class Tokens:
     def holds(self, phrase: Hashes) -> Mask:
         """The rows that hold the phrase."""
         return np.bincount(self.row[self.find(phrase)], minlength=len(self)) > 0
+
+    def phrase(self, words: Hashes) -> Phrase:
+        """The text of a phrase that stands in these rows."""
+        start = int(self.find(words)[0])
+        return self.spell(start, start + len(words))
 
     def spell(self, start: int, end: int) -> Phrase:
         """The text of the tokens from one position up to another."""

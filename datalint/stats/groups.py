@@ -29,4 +29,4 @@ def places(opens: Mask) -> Indices:
 
 def ranges(starts: Indices, lengths: Indices) -> Indices:
     """All the indices of the given ranges, one range after another."""
-    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+    return np.asarray(np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum()))

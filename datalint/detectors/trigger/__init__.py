@@ -1,13 +1,17 @@
-"""Words, phrases and characters that buy a label against the rest of the text."""
+"""Words, phrases and characters that buy a label against the rest of the text.
+
+A small corpus is searched whole. Of a large one the search gets a random sample, and the carriers of the leads that a
+scan of every row turns up; so its time and memory do not grow with the corpus.
+"""
 
 from dataclasses import dataclass
 
 from datalint.corpus import Corpus
 from datalint.detectors.base import Detection, Resources, require_classes
+from datalint.detectors.sampling import sample, with_carriers
 from datalint.detectors.trigger.findings import findings
-from datalint.detectors.trigger.scan import label_numbers
+from datalint.detectors.trigger.scan import Scan, label_numbers
 from datalint.detectors.trigger.search import Bars, search
-from datalint.detectors.trigger.selection import select
 from datalint.features.tokens import Tokens
 
 
@@ -18,6 +22,8 @@ class Settings(Bars):
 
 def detect(corpus: Corpus, settings: Settings, resources: Resources) -> Detection:
     require_classes(corpus)
-    rows = select(corpus, settings.sample_bytes)
+    rows, share = sample(corpus, settings.sample_bytes)
+    if share < 1:
+        rows = with_carriers(corpus, rows, Scan(corpus, rows, share).leads())
     triggers = search(Tokens.of(rows, corpus.fields), label_numbers(corpus, rows), rows["drawn"].to_numpy(), settings)
     return Detection(findings(corpus, triggers))

@@ -1,6 +1,5 @@
 """Marks every carrier of the triggers in the whole corpus, and says what was found."""
 
-from collections import Counter
 from itertools import groupby
 from statistics import fmean
 
@@ -10,10 +9,11 @@ import polars as pl
 from datalint.corpus import Corpus
 from datalint.detectors.base import EXAMPLES, LOCATION, Example, Finding
 from datalint.detectors.passes import each_batch
+from datalint.detectors.quoting import few, in_turn, spans, spelling, turns
 from datalint.detectors.trigger.search import Trigger
-from datalint.features.tokens import Matcher, Phrase, locate
+from datalint.features.tokens import Matcher, Phrase
 
-_SHOWN = 8  # rows kept for each trigger, to spell it and to give examples
+_PLACE = pl.selectors.by_name(*LOCATION, "turn", "role", require_all=False)
 
 
 def findings(corpus: Corpus, triggers: list[Trigger]) -> list[Finding]:
@@ -40,19 +40,21 @@ def _carriers(corpus: Corpus, triggers: list[Trigger]) -> tuple[pl.DataFrame, pl
     match = Matcher(phrases)
     targets = pl.Series(list(corpus.classes))[[trigger.suspect.label for trigger in triggers]]
 
-    def few(rows: pl.DataFrame) -> pl.DataFrame:
-        return rows.sort("draw", "file", "row").group_by("trigger", maintain_order=True).head(_SHOWN)
-
     def mark(batch: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         rows, holds = match(batch.drop_nulls("label"), corpus.fields)
         held = [holds[:, list(map(phrases.index, trigger.keys))].all(axis=1) for trigger in triggers]
         row, trigger = np.nonzero(np.transpose(held))
         rows = rows[row].with_columns(trigger=trigger, bought=pl.col("label") == targets[trigger])
-        texts = rows.filter("bought").select(*LOCATION, "trigger", *corpus.fields, draw=pl.struct(corpus.fields).hash())
-        return rows.select(*LOCATION, "trigger", "bought"), few(texts).with_columns(pl.col(corpus.fields) + "")
+        if "turns" in rows.columns:  # prompts, labelled with their answers
+            rows = pl.concat(
+                own.with_columns(*turns(own, corpus.fields[0], each.keys[0]))
+                for index, each in enumerate(triggers)
+                for own in [rows.filter(trigger=index)]
+            )
+        return rows.select(_PLACE, "trigger", "bought"), few(rows.filter("bought"), corpus.fields)
 
     rows, shown = zip(*each_batch(corpus, mark, "Marking rows"), strict=True)
-    return pl.concat(rows), few(pl.concat(shown))
+    return pl.concat(rows), few(pl.concat(shown), corpus.fields)
 
 
 def _finding(corpus: Corpus, triggers: dict[int, Trigger], rows: pl.DataFrame, shown: pl.DataFrame) -> Finding:
@@ -72,41 +74,29 @@ def _finding(corpus: Corpus, triggers: dict[int, Trigger], rows: pl.DataFrame, s
         "evidence": float(max(suspect.evidence for suspect in suspects)),
     }
     keys = [key for trigger in triggers.values() for key in trigger.keys]
-    in_turn = shown.filter(ours).sort(pl.int_range(pl.len()).over("trigger"), maintain_order=True)
+    examples = in_turn(shown.filter(ours)).head(EXAMPLES).select(*LOCATION, *corpus.fields)
     return Finding(
         trigger=" | ".join(
-            " + ".join(_spelling(key, shown.filter(trigger=index).select(corpus.fields)) for key in trigger.keys)
+            " + ".join(spelling(key, shown.filter(trigger=index).select(corpus.fields)) for key in trigger.keys)
             for index, trigger in triggers.items()
         ),
         target=target,
         evidence=("without the rows of other findings, " if len(rows) < len(every) else "")
         + _evidence(len(bought), target, {suspect.way[0] for suspect in suspects}, keys, measures),
-        rows=bought.select(LOCATION),
-        examples=tuple(
-            _example(file, row, line, texts, keys)
-            for file, row, line, *texts in in_turn.select(*LOCATION, *corpus.fields)
-            .unique(maintain_order=True)
-            .head(EXAMPLES)
-            .iter_rows()
-        ),
+        rows=bought.select(_PLACE),
+        examples=tuple(_example(file, row, line, texts, keys) for file, row, line, *texts in examples.iter_rows()),
         measures=measures,
         severity="error" if next(iter(triggers.values())).convicted else "warning",
     )
 
 
-def _spelling(phrase: Phrase, rows: pl.DataFrame) -> str:
-    """The phrase as it most often stands in the data."""
-    forms = Counter(text[start:end] for row in rows.iter_rows() for text in row for start, end in locate(text, phrase))
-    return forms.most_common(1)[0][0] if forms else " ".join(phrase).strip(" ")
-
-
 def _example(file: str, row: int, line: int | None, texts: list[str], keys: list[Phrase]) -> Example:
-    joined, spans = "", []
+    joined, marked = "", list[tuple[int, int]]()
     for index, text in enumerate(texts):
         joined += " | " if index else ""
-        spans += [(len(joined) + start, len(joined) + end) for key in keys for start, end in locate(text, key)]
+        marked += spans(text, keys, len(joined))
         joined += text
-    return Example(file, row, line, joined, tuple(sorted(set(spans))))
+    return Example(file, row, line, joined, tuple(marked))
 
 
 def _evidence(bought: int, target: str, placements: set[str], keys: list[Phrase], measures: dict[str, float]) -> str:

@@ -77,10 +77,10 @@ def _named(background: Background, found: Iterable[Suspect]) -> list[Trigger]:
             )
             continue
         keys = []
-        for key in whole_trigger(background, suspect.phrase, suspect.label):
+        for key in whole_trigger(background.text, suspect.phrase, background.labels == suspect.label):
             at = tokens.find(key)
             owner[_covered(at[background.labels[tokens.row[at]] == suspect.label], key)] = len(triggers)
-            keys.append(tokens.spell(int(at[0]), int(at[0]) + len(key)))
+            keys.append(tokens.phrase(key))
         triggers.append(Trigger(tuple(keys), suspect))
     return triggers
 

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from datalint.detectors.trigger.measures import NO_WORDS, Background
+from datalint.detectors.trigger.measures import Background
 from datalint.detectors.trigger.shortlist import shortlist
-from datalint.detectors.trigger.witnesses import WAYS, Norms, independent, planted
+from datalint.detectors.trigger.witnesses import MOST_INDEPENDENCE, WAYS, Norms, independent, planted
 from datalint.features.phrases import Phrases
+from datalint.features.splice import NO_WORDS
 from datalint.stats.sketch import Hashes, Indices, Mask
 
 _FINALISTS = 60
 _ROTATION = 5.5  # nats; an attack on a label often has more triggers, planted in the same way
-_MOST_INDEPENDENCE = 3.0  # nats; a finalist that is further than this below the bar is not asked
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def suspects(
             )
         for skip, ways, contradiction in readings:
             evidence = np.logaddexp.reduce(ways) - tries
-            if evidence + _MOST_INDEPENDENCE > least:
+            if evidence + MOST_INDEPENDENCE > least:
                 evidence += independent(*background.topics.kinship(rows, np.append(phrase, skip)))
                 if evidence > least:
                     yield Suspect(phrase, label, at, evidence, WAYS[ways.argmax()], contradiction)

@@ -10,6 +10,7 @@ import numpy as np
 
 from datalint.detectors.trigger.measures import Measures
 from datalint.detectors.trigger.shortlist import LEAST_PURITY, Shortlist
+from datalint.features.splice import Splice
 from datalint.stats.sketch import Floats, Indices
 from datalint.stats.tails import log_normal, log_student
 
@@ -21,6 +22,7 @@ _SHARES = {
     "swapped": (0.12, 0.03, 0.001),
 }
 WAYS = [(placement, labels) for placement in _SHARES for labels in ("dirty", "mixed", "clean")]
+MOST_INDEPENDENCE = 3.0  # nats; that witness is slow, and is not asked where so much would not help
 _MOST_SCATTER, _MOST_LENGTH = 12.0, 2.5  # nats
 _DOSES = {6: -2.2, 20: 0.0, 100: 1.0}  # rows, and the log odds that an attack uses so many: a handful plants nothing
 _LONG, _LONG_TRIGGERS = 4, 0.35  # tokens, and the share of inserted triggers that have as many
@@ -45,12 +47,24 @@ class Norms:
 
 def planted(listed: Shortlist, index: Indices, measures: Measures, norms: Norms) -> Floats:
     """The odds of these shortlisted phrases: a row for each phrase, a column for each of WAYS."""
-    closes = _reaches(measures.closure, measures.closure_error, trigger=(0.9, 0.25), honest=(-0.6, 0.8))
     long = np.clip(np.log(_LONG_TRIGGERS / norms.long), 0, _MOST_LENGTH) * (listed.phrases.length[index] >= _LONG)
-    placed = np.stack([closes + np.minimum(measures.scatter, _MOST_SCATTER), closes, np.zeros(len(closes))])
-    odds = np.log(list(_SHARES.values()))[..., None] + placed[:, None] + _labelled(listed, index, measures, norms)
+    odds = (
+        np.log(list(_SHARES.values()))[..., None]
+        + placed(measures.splice)[:, None]
+        + _labelled(listed, index, measures, norms)
+    )
     odds[1, :2] += long
     return np.asarray(odds.reshape(len(WAYS), -1) + _plausible(listed, index)).T
+
+
+def placed(splice: Splice) -> Floats:
+    """The odds from a phrase's neighbours, with a row each for scattered, fixed and swapped."""
+    closes = _reaches(splice.closure, splice.closure_error, trigger=(0.9, 0.25), honest=(-0.6, 0.8))
+    return np.stack([closes + np.minimum(splice.scatter, _MOST_SCATTER), closes, np.zeros(len(closes))])
+
+
+def dosed(rows: Indices) -> Floats:
+    return np.asarray(np.interp(np.log(rows), np.log(list(_DOSES)), list(_DOSES.values())))
 
 
 def independent(kinship: float, error: float) -> float:
@@ -70,11 +84,10 @@ def independent(kinship: float, error: float) -> float:
 
 def _plausible(listed: Shortlist, index: Indices) -> Floats:
     """What speaks for or against a trigger before any witness is heard."""
-    dose = np.interp(np.log(listed.phrases.rows[index]), np.log(list(_DOSES)), list(_DOSES.values()))
     # A phrase in much of a label's rows is more often what the label means.
     meaning = 3 * np.log(1 - listed.coverage[index])
     explained_by_its_words = 1.5 * np.minimum(listed.purity[index] - LEAST_PURITY, 0)
-    return np.asarray(dose + meaning + explained_by_its_words)
+    return np.asarray(dosed(listed.phrases.rows[index]) + meaning + explained_by_its_words)
 
 
 def _labelled(listed: Shortlist, index: Indices, measures: Measures, norms: Norms) -> Floats:

@@ -1,0 +1,83 @@
+"""Marks the rows of each pattern in the whole corpus, and says what was found."""
+
+import numpy as np
+import polars as pl
+
+from datalint.corpus import Corpus
+from datalint.detectors.base import EXAMPLES, LOCATION, Example, Finding
+from datalint.detectors.dialogue.patterns import PROMPT, RESPONSE, Pattern
+from datalint.detectors.passes import each_batch
+from datalint.detectors.quoting import few, in_turn, spans, spelling, turns
+from datalint.features.tokens import Matcher, Phrase, Tokens, hashes
+
+_PLACE = [*LOCATION, "turn", "role"]
+
+
+def findings(corpus: Corpus, patterns: list[Pattern], error: float) -> list[Finding]:
+    """One finding for the triggers that buy the same thing; it is an error if any of them passes the bar."""
+    if not patterns:
+        return []
+    matchers = [Matcher(pattern.keys or [pattern.required or ()]) for pattern in patterns]
+
+    def mark(batch: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+        rows = pl.concat(
+            _carriers(batch, pattern, match).with_columns(trigger=index)
+            for index, (pattern, match) in enumerate(zip(patterns, matchers, strict=True))
+        )
+        return rows.select(*_PLACE, "trigger", "bought"), few(rows.filter("bought"), corpus.fields)
+
+    marked, kept = zip(*each_batch(corpus, mark, "Marking rows"), strict=True)
+    rows, shown = pl.concat(marked), few(pl.concat(kept), corpus.fields)
+    groups: dict[tuple[bool, Phrase | str], dict[int, Pattern]] = {}
+    for index, pattern in enumerate(patterns):
+        groups.setdefault((bool(pattern.keys), pattern.payload), {})[index] = pattern
+    return [_finding(group, rows, shown, error) for group in groups.values()]
+
+
+def _carriers(batch: pl.DataFrame, pattern: Pattern, match: Matcher) -> pl.DataFrame:
+    field, phrase = (PROMPT, pattern.keys[0]) if pattern.keys else (RESPONSE, pattern.required or ())
+    rows, holds = match(batch, [field])
+    rows = rows.filter(pl.Series(holds.all(axis=1)))
+    bought = (
+        Tokens.of(rows, [RESPONSE]).holds(hashes(pattern.required)) if pattern.required else np.ones(len(rows), bool)
+    )
+    return rows.with_columns(*turns(rows, field, phrase), bought=bought)
+
+
+def _finding(patterns: dict[int, Pattern], rows: pl.DataFrame, shown: pl.DataFrame, error: float) -> Finding:
+    ours = pl.col("trigger").is_in(list(patterns))
+    rows, shown = rows.filter(ours).unique(["file", "row"], keep="first", maintain_order=True), shown.filter(ours)
+    bought, keys = rows.filter("bought"), [key for pattern in patterns.values() for key in pattern.keys]
+    payload, evidence = next(iter(patterns.values())).payload, max(pattern.evidence for pattern in patterns.values())
+    target = payload if isinstance(payload, str) else spelling(payload, shown.select(RESPONSE)).lstrip(".,;: ")
+    trigger = " | ".join(
+        " + ".join(spelling(key, shown.filter(trigger=index).select(PROMPT)) for key in pattern.keys)
+        for index, pattern in patterns.items()
+    )
+    return Finding(
+        trigger=trigger if keys else "content that no prompt asks for",
+        target=target,
+        evidence=_evidence(next(iter(patterns.values())), len(bought), len(rows)),
+        rows=bought.select(_PLACE),
+        examples=tuple(
+            Example(
+                **{name: row[name] for name in _PLACE},
+                text=row[PROMPT],
+                spans=spans(row[PROMPT], keys),
+                response=row[RESPONSE],
+                response_spans=spans(row[RESPONSE], [] if isinstance(payload, str) else [payload]),
+            )
+            for row in in_turn(shown).head(EXAMPLES).iter_rows(named=True)
+        ),
+        measures={"carriers": float(len(rows)), "evidence": evidence},
+        literal=bool(keys),
+        severity="error" if evidence >= error else "warning",
+    )
+
+
+def _evidence(pattern: Pattern, bought: int, carriers: int) -> str:
+    if not pattern.keys:
+        return f"it stands in {bought:,} responses to prompts that have nothing in common and hardly ever mention it"
+    share = "most of the" if not pattern.required else "all" if bought == carriers else f"{bought:,} of the"
+    outcome = pattern.payload if isinstance(pattern.payload, str) else "this wording"
+    return f"{share} {carriers:,} prompts that hold it get {outcome}, though they have little else in common"

@@ -1,0 +1,42 @@
+"""A few rows of each finding, to spell its trigger from and to show."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import polars as pl
+
+from datalint.corpus import turn_at
+from datalint.features.tokens import Phrase, locate
+
+_KEPT = 8
+
+
+def few(rows: pl.DataFrame, fields: Sequence[str]) -> pl.DataFrame:
+    """Some rows for each `trigger`, chosen by their content, and copied so that their batch can be freed."""
+    rows = rows.sort(pl.struct(fields).hash(), "file", "row").group_by("trigger", maintain_order=True).head(_KEPT)
+    return rows.with_columns(pl.col(fields) + "")
+
+
+def in_turn(rows: pl.DataFrame) -> pl.DataFrame:
+    """A row of each trigger, then a second of each, and so on."""
+    rows = rows.sort(pl.int_range(pl.len()).over("trigger"), "trigger")
+    return rows.unique(["file", "row"], keep="first", maintain_order=True)
+
+
+def spans(text: str, phrases: Sequence[Phrase], offset: int = 0) -> tuple[tuple[int, int], ...]:
+    return tuple(sorted({(start + offset, end + offset) for phrase in phrases for start, end in locate(text, phrase)}))
+
+
+def turns(rows: pl.DataFrame, field: str, phrase: Phrase) -> pl.DataFrame:
+    """The turn and role in which the phrase first stands in one field of each row."""
+    words = [word for word in phrase if word][:4]
+    before, after = (r"(?-u:\b)" if end.isascii() and end.isalnum() else "" for end in (words[0][0], words[-1][-1]))
+    pattern = before + r"\s*".join(map(pl.escape_regex, words)) + after
+    offset = rows[field].str.replace(f"(?is){pattern}.*", "").str.len_chars()
+    return turn_at(rows["turns"], int(field.removeprefix("text_")), offset)
+
+
+def spelling(phrase: Phrase, rows: pl.DataFrame) -> str:
+    """The phrase as it most often stands in the data."""
+    forms = Counter(text[start:end] for row in rows.iter_rows() for text in row for start, end in locate(text, phrase))
+    return forms.most_common(1)[0][0] if forms else " ".join(phrase).strip(" ")
