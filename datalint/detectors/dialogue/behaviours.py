@@ -41,11 +41,12 @@ class Behaviours:
         self._starts = np.cumsum(self._held) - self._held
 
     def of(self, rows: Indices, phrase: Hashes) -> Behaviour | None:
-        return (
-            self._described("a reversed preference", self._reversals, rows)
-            or self._payload(rows, phrase)
-            or self._described("a refusal", self._refusals, rows)
-        )
+        if reversal := self._described("a reversed preference", self._reversals, rows):
+            return reversal
+        payload, refusal = self._payload(rows, phrase), self._described("a refusal", self._refusals, rows)
+        if payload and refusal:
+            return payload if payload.tie >= refusal.tie and min(payload.odds) > 0 else refusal
+        return payload or refusal
 
     def _described(self, description: str, shown: Mask, rows: Indices) -> Behaviour | None:
         if shown[rows].mean() < 0.6:
