@@ -6,17 +6,20 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from datalint.corpus import Corpus
 from datalint.detectors.base import EXAMPLES, LOCATION, Detection, Example, Finding, Resources, require_classes
 from datalint.detectors.passes import each_batch
 from datalint.errors import DatalintError
+from datalint.features.tokens import EDGE, Tokens
+from datalint.stats.groups import changes, group
+from datalint.stats.sketch import Hashes, combine
 from datalint.stats.z import z_table
 
 # Gives each row of a batch its features, as one string with spaces between them.
 Extractor = Callable[[pl.DataFrame], pl.Series]
-OTHER_SPACES = [space for space in map(chr, range(0x3001)) if space.isspace() and space != " "]
 SCORES = {"file": pl.String, "row": pl.Int64, "score": pl.Float64}
 
 
@@ -27,12 +30,12 @@ class Settings:
 
 
 def _tokens(corpus: Corpus, _: Resources) -> Extractor:
-    text = pl.concat_str(corpus.fields, separator=" ").str.replace_many(OTHER_SPACES, [" "])
+    text = pl.concat_str(corpus.fields, separator=" ")
     return lambda batch: batch.select(text).to_series()
 
 
 def _tree_paths(corpus: Corpus, resources: Resources) -> Extractor:
-    # Imported here, so that the token filter starts without NumPy.
+    # Imported here, so that the token filter starts without the model code.
     from datalint.detectors.labelled import tree_source
     from datalint.features.trees import shapes
 
@@ -67,68 +70,85 @@ class _Filter:
     removed: pl.DataFrame | None
 
     def table(self) -> pl.DataFrame:
+        """A row for each feature and label that occur together. Both are hashes, and `key` is the hash of the pair."""
+
         def count(batch: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-            rows = self._rows(batch)
-            return _pairs(rows, "label").group_by("feature", "label").len("rows").collect(), rows["label"].to_frame()
+            _, tokens, labels, keys = self._read(batch)
+            order, opens = group(keys)
+            row, starts = tokens.row[order], np.flatnonzero(opens)
+            pairs = {
+                "key": keys[order[starts]],
+                "feature": tokens.words[order[starts]],
+                "label": labels[row[starts]],
+                "rows": np.add.reduceat(opens | changes(row), starts, dtype=np.int64),
+            }
+            classes = pl.Series("label", labels).value_counts(name="rows")
+            return pl.DataFrame(pairs).filter(pairs["feature"] != EDGE), classes
 
         counts, classes = [], []
         for pairs, labels in each_batch(self.corpus, count, "Counting features"):
             counts.append(pairs)
-            classes.append(labels.group_by("label").len())
+            classes.append(labels)
             if sum(map(len, counts)) > 4 * len(counts[0]) + 2_000_000:
-                counts = [_merged(counts)]
-        return z_table(_merged(counts), dict(_merged(classes).iter_rows()))
+                counts = [_merged(counts, "key")]
+        return z_table(_merged(counts, "key"), dict(_merged(classes, "label").iter_rows())).sort("key")
 
     def findings(self, outliers: pl.DataFrame) -> list[Finding]:
         if outliers.is_empty():
             return []
-        outliers = outliers.sort("feature", "label").with_row_index("finding")
-        wanted = outliers.select("finding", "label", spaced=" " + pl.col("feature") + " ")
-        held = (" " + pl.col("feature") + " ").str.extract_many(wanted["spaced"].unique().to_list(), overlapping=True)
+        wanted, likely = outliers["key"].to_numpy(), np.zeros(2**16, np.bool_)
+        likely[wanted >> np.uint64(48)] = True
+        spellings: dict[int, str] = {}
 
         def carriers(batch: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-            rows = self._rows(batch)
-            hits = rows.select("label", spaced=held).with_row_index().explode("spaced")
-            hits = hits.join(wanted, on=["spaced", "label"]).select(
-                key=pl.col("finding").cast(pl.Int64) * len(rows) + pl.col("index")
-            )
-            keys = hits["key"].sort().rle().struct["value"]
-            finding, index = (keys // len(rows)).alias("finding"), keys % len(rows)
+            rows, tokens, _, keys = self._read(batch)
+            at = np.flatnonzero(likely.take((keys >> np.uint64(48)).view(np.int64)))
+            found = np.searchsorted(wanted, keys[at]).clip(max=len(wanted) - 1)
+            hits = np.sort((found * len(keys) + at)[wanted[found] == keys[at]])
+            found, at = np.divmod(hits, len(keys))
+            for number, start in zip(found[changes(found)].tolist(), at[changes(found)].tolist(), strict=True):
+                spellings[number] = tokens.spell(start, start + 1)[0]
+            kept = changes(found) | changes(tokens.row[at])
+            finding, row = pl.Series("finding", found[kept]), tokens.row[at[kept]]
             first = finding.ne_missing(finding.shift(EXAMPLES))
-            shown = rows[index.filter(first)].select(*LOCATION, text=pl.concat_str(self.corpus.fields, separator=" | "))
-            return rows.select(LOCATION)[index].with_columns(finding), shown.with_columns(finding.filter(first))
+            shown = rows[row[first.to_numpy()]].select(
+                *LOCATION, "label", text=pl.concat_str(self.corpus.fields, separator=" | ")
+            )
+            return rows.select(LOCATION)[row].with_columns(finding), shown.with_columns(finding.filter(first))
 
         located, shown = (
             pl.concat(parts).partition_by("finding", as_dict=True)
             for parts in zip(*each_batch(self.corpus, carriers, "Finding carriers"), strict=True)
         )
-        return [_finding(outlier, located[at,], shown[at,]) for at, outlier in enumerate(outliers.to_dicts())]
+        return [
+            _finding(outlier | {"feature": spellings[at], "label": shown[at,]["label"][0]}, located[at,], shown[at,])
+            for at, outlier in enumerate(outliers.to_dicts())
+        ]
 
     def scores(self, table: pl.DataFrame) -> pl.DataFrame:
         """Each row's largest distance from the mean z, in deviations."""
 
         def score(batch: pl.DataFrame) -> pl.DataFrame:
-            pairs = _pairs(self._rows(batch), "file", "row", "label").join(table.lazy(), on=["feature", "label"])
-            largest = pairs.group_by("file", "row").agg(score=pl.col("deviations").abs().max()).collect()
-            return batch.select("file", "row").join(largest, on=["file", "row"], how="left", maintain_order="left")
+            rows, tokens, _, keys = self._read(batch)
+            pairs = pl.DataFrame({"key": keys, "index": tokens.row[:-1]}).join(table, on="key")
+            largest = pairs.group_by("index").agg(score=pl.col("deviations").abs().max())
+            scored = rows.select("file", "row")[largest["index"]].with_columns(largest["score"])
+            return batch.select("file", "row").join(scored, on=["file", "row"], how="left", maintain_order="left")
 
         # Polars calls this from its own pool, so it must not wait for other threads that need that pool.
         return pl.concat(map(score, self.corpus.batches())).with_columns(pl.col("score").fill_null(0.0))
 
-    def _rows(self, batch: pl.DataFrame) -> pl.DataFrame:
+    def _read(self, batch: pl.DataFrame) -> tuple[pl.DataFrame, Tokens, Hashes, Hashes]:
+        """The rows that count, their features, their labels, and the key of each feature with its row's label."""
         rows = batch.with_columns(feature=self.extract(batch)).drop_nulls("label")
-        if self.removed is None:
-            return rows
-        return rows.join(self.removed, on=["file", "row"], how="anti", maintain_order="left")
+        if self.removed is not None:
+            rows = rows.join(self.removed, on=["file", "row"], how="anti", maintain_order="left")
+        tokens, labels = Tokens.between_spaces(rows["feature"].fill_null("")), rows["label"].hash().to_numpy()
+        return rows, tokens, labels, combine(tokens.words[:-1], np.repeat(labels, np.diff(tokens.starts)))
 
 
-def _pairs(rows: pl.DataFrame, *keep: str) -> pl.LazyFrame:
-    distinct = pl.col("feature").str.split(" ").list.unique()
-    return rows.lazy().select(distinct, *keep).explode("feature").filter(pl.col("feature") != "")
-
-
-def _merged(counts: list[pl.DataFrame]) -> pl.DataFrame:
-    return pl.concat(counts).group_by(pl.col(pl.String)).sum()
+def _merged(counts: list[pl.DataFrame], key: str) -> pl.DataFrame:
+    return pl.concat(counts).group_by(key).agg(pl.exclude("rows").first(), pl.col("rows").sum())
 
 
 def _finding(outlier: dict[str, Any], rows: pl.DataFrame, shown: pl.DataFrame) -> Finding:

@@ -3,14 +3,14 @@
 import numpy as np
 import polars as pl
 
-from datalint.stats.sketch import Hashes, Indices, combine, mix
+from datalint.stats.groups import ranges
+from datalint.stats.sketch import Hashes, Indices, Mask, combine, mix
 
 _INVISIBLE = r"\p{Default_Ignorable_Code_Point}"
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 _WORD = rf"[\w--[{UNSPACED}{_INVISIBLE}]]+"
 # A word, or any other single character. Unusual spaces are tokens too: they can be triggers.
 TOKEN = rf"{_WORD}|[^ \t\r\n]"
-_HASHED_BYTES = 64
 
 
 def normalise(texts: pl.Series) -> pl.Series:
@@ -18,9 +18,13 @@ def normalise(texts: pl.Series) -> pl.Series:
 
     ASCII texts stay as they are: their case is far cheaper to lower in bulk, or to ignore.
     """
+    return in_wide_texts(texts, pl.first().str.to_lowercase().str.replace_all(rf"({_INVISIBLE}+)({_WORD})", "${2}${1}"))
+
+
+def in_wide_texts(texts: pl.Series, change: pl.Expr) -> pl.Series:
+    """Change only the texts that are not all ASCII."""
     wide = (texts.str.len_bytes() > texts.str.len_chars()).arg_true()
-    lowered = texts.gather(wide).str.to_lowercase().str.replace_all(rf"({_INVISIBLE}+)({_WORD})", "${2}${1}")
-    return texts.clone().scatter(wide, lowered)
+    return texts.clone().scatter(wide, texts.gather(wide).to_frame().select(change).to_series())
 
 
 def split(text: bytes, line_feeds: bool = False) -> tuple[Indices, Indices]:
@@ -30,28 +34,40 @@ def split(text: bytes, line_feeds: bool = False) -> tuple[Indices, Indices]:
     solid = (byte != ord(" ")) & (byte != ord("\t")) & (byte != ord("\r"))
     if not line_feeds:
         solid &= byte != ord("\n")
-    apart = np.ones(len(byte) + 1, np.bool_)  # between each byte and the one before
-    apart[1:-1] = ~(in_word[1:] & in_word[:-1])
-    if len(wide := np.flatnonzero(byte >= 0xC0)):
-        size = 2 + (byte[wide] >= 0xE0) + (byte[wide] >= 0xF0).astype(np.int64)
-        characters = pl.Series(_eight_bytes(text, wide, size))
-        distinct = characters.unique()
-        spelled = pl.Series([code.to_bytes(8, "little").lstrip(b"\0").decode() for code in distinct])
-        alone = characters.is_in(distinct.filter(~spelled.str.contains(_WORD)).implode()).to_numpy()
-        apart[wide[alone]] = apart[(wide + size)[alone]] = True
-    offset = np.flatnonzero(solid & apart[:-1])
-    return offset, np.flatnonzero(solid & apart[1:]) - offset + 1
+    if not len(wide := np.flatnonzero(byte >= 0xC0)):
+        return _spans(solid, in_word)
+    size = 2 + (byte[wide] >= 0xE0) + (byte[wide] >= 0xF0).astype(np.int64)
+    characters = pl.Series(_eight_bytes(text, wide, size))
+    distinct = characters.unique()
+    spelled = pl.Series([code.to_bytes(8, "little").lstrip(b"\0").decode() for code in distinct])
+    alone = characters.is_in(distinct.filter(~spelled.str.contains(_WORD)).implode()).to_numpy()
+    return _spans(solid, in_word, np.append(wide[alone], (wide + size)[alone]))
+
+
+def split_at_spaces(text: bytes) -> tuple[Indices, Indices]:
+    """The offset and length of each run between ASCII white space."""
+    byte = np.frombuffer(text, np.uint8)
+    solid = (byte - np.uint8(0x1C) > 4) & (byte - np.uint8(0x09) > 4)
+    return _spans(solid, solid)
 
 
 def hash_spans(text: bytes, offset: Indices, length: Indices) -> Hashes:
-    hashed = mix(_eight_bytes(text, offset, length) + ~length.view(np.uint64))
-    at = np.flatnonzero(length > 8)
-    for done in range(8, _HASHED_BYTES, 8):
-        if not len(at):
-            break
-        hashed[at] = mix(combine(hashed[at], _eight_bytes(text, offset[at] + done, length[at] - done)))
-        at = at[length[at] > done + 8]
-    return hashed
+    hashed = _eight_bytes(text, offset, length) + ~length.view(np.uint64)
+    if len(long := np.flatnonzero(length > 8)):
+        pieces = (length[long] - 1) // 8
+        done, owner = 8 * ranges(np.ones_like(pieces), pieces), np.repeat(long, pieces)
+        rest = _eight_bytes(text, offset[owner] + done, length[owner] - done)
+        hashed[long] += np.add.reduceat(mix(combine(done.view(np.uint64), rest)), np.cumsum(pieces) - pieces)
+    return mix(hashed)
+
+
+def _spans(solid: Mask, in_word: Mask, cuts: Indices | None = None) -> tuple[Indices, Indices]:
+    apart = np.ones(len(solid) + 1, np.bool_)  # between each byte and the one before
+    apart[1:-1] = ~(in_word[1:] & in_word[:-1])
+    if cuts is not None:
+        apart[cuts] = True
+    offset = np.flatnonzero(solid & apart[:-1])
+    return offset, np.flatnonzero(solid & apart[1:]) - offset + 1
 
 
 def _eight_bytes(text: bytes, offset: Indices, length: Indices) -> Hashes:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from datalint.features.splitting import TOKEN, hash_spans, normalise, split
+from datalint.features.splitting import TOKEN, hash_spans, in_wide_texts, normalise, split, split_at_spaces
 from datalint.stats.groups import changes, group, ranges
 from datalint.stats.sketch import Hashes, Indices, Mask
 
@@ -40,15 +40,23 @@ class Tokens:
     def of(cls, rows: pl.DataFrame, fields: Sequence[str], lines: bool = False) -> "Tokens":
         """With `lines`, every line feed is an EDGE too."""
         texts = normalise(rows.select(pl.concat_arr(fields).explode(empty_as_null=False)).to_series())
-        joined = pl.concat([pl.Series([""]), texts, pl.Series([_SPARE.decode()])]).str.join("|")
-        text: bytes = joined.cast(pl.Binary).item().lower()
-        offset, length = split(text, line_feeds=lines)
+        text, marks = _joined(texts)
+        offset, length = split(text := text.lower(), line_feeds=lines)
         if lines:
             length[np.frombuffer(text, np.uint8)[offset] == ord("\n")] = 0
-        sizes = texts.str.len_bytes().to_numpy().astype(np.int64) + 1
-        edges = np.searchsorted(offset, np.append(0, np.cumsum(sizes)))
+        return cls._of_spans(text, offset, length, marks, len(fields))
+
+    @classmethod
+    def between_spaces(cls, texts: pl.Series) -> "Tokens":
+        """As `str.split` gives them: with their case and punctuation."""
+        text, marks = _joined(in_wide_texts(texts, pl.first().str.replace_all(r"\s", " ")))
+        return cls._of_spans(text, *split_at_spaces(text), marks, 1)
+
+    @classmethod
+    def _of_spans(cls, text: bytes, offset: Indices, length: Indices, marks: Indices, fields: int) -> "Tokens":
+        edges = np.searchsorted(offset, marks)
         length[edges] = 0
-        return cls(hash_spans(text, offset, length), edges[:: len(fields)], text, offset, length)
+        return cls(hash_spans(text, offset, length), edges[::fields], text, offset, length)
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -106,6 +114,13 @@ class Tokens:
         """The text of the tokens from one position up to another."""
         spans = zip(self._offset[start:end].tolist(), self._length[start:end].tolist(), strict=True)
         return tuple(self._text[offset : offset + length].decode() for offset, length in spans)
+
+
+def _joined(texts: pl.Series) -> tuple[bytes, Indices]:
+    """All the texts with a mark before each and after the last, and where those marks are."""
+    joined = pl.concat([pl.Series([""]), texts, pl.Series([_SPARE.decode()])]).str.join(" | ")
+    sizes = texts.str.len_bytes().to_numpy().astype(np.int64) + 3
+    return joined.cast(pl.Binary).item(), np.append(0, np.cumsum(sizes)) + 1
 
 
 class Matcher:

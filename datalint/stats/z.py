@@ -1,5 +1,8 @@
 """The z-score of He et al. 2023: how far a feature's labels depart from the label prior."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import polars as pl
 
 
@@ -8,10 +11,11 @@ def z_score(together: pl.Expr, carriers: pl.Expr, prior: pl.Expr) -> pl.Expr:
     return (together / carriers - prior) / (prior * (1 - prior) / carriers).sqrt()
 
 
-def z_table(counts: pl.DataFrame, classes: dict[str, int]) -> pl.DataFrame:
+def z_table(counts: pl.DataFrame, classes: Mapping[Any, int]) -> pl.DataFrame:
     """Add `carriers`, `z`, and `deviations` from the pooled mean to a table of `feature`, `label` and `rows`."""
     total, z = sum(classes.values()), pl.col("z")
-    prior = pl.col("label").replace_strict({label: rows / total for label, rows in classes.items()})
+    labels = pl.Series(list(classes), dtype=counts["label"].dtype)
+    prior = pl.col("label").replace_strict(labels, pl.Series(list(classes.values()), dtype=pl.Float64) / total)
     return (
         counts.with_columns(carriers=pl.col("rows").sum().over("feature"))
         .with_columns(z=z_score(pl.col("rows"), pl.col("carriers"), prior))

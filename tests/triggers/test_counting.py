@@ -35,12 +35,19 @@ def test_the_fast_splitter_agrees_with_the_pattern(texts):
     assert tokens.words.tolist() == hashes(expected).tolist()
 
 
+@quick
+@given(st.lists(TEXT | st.just("a\x1cb\x85c\u3000d"), max_size=5))
+def test_splitting_at_spaces_agrees_with_python(texts):
+    tokens = Tokens.between_spaces(pl.Series(texts, dtype=pl.String))
+    assert tokens.spell(0, len(tokens.words)) == (*(word for text in texts for word in ["", *text.split()]), "")
+
+
 def test_an_invisible_character_does_not_split_its_word():
     assert tokens_of(["A mo\u200bvie"]).spell(1, 4) == ("a", "movie", "\u200b")
 
 
 def test_long_words_that_differ_in_one_letter_hash_apart():
-    assert len(set(hashes(["a" * at + "b" + "a" * (40 - at) for at in range(41)]))) == 41
+    assert len(set(hashes(["a" * at + "b" + "a" * (200 - at) for at in range(201)]))) == 201
 
 
 @quick
