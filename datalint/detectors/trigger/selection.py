@@ -1,1 +1,0 @@
-from datalint.detectors.sampling import fetch as _fetch, sample as _sample  # noqa
