@@ -8,7 +8,8 @@ from datalint.features.tokens import Tokens
 from datalint.stats.sketch import Floats, Hashes, Indices
 from datalint.stats.tails import excess
 
-_SHARE, _ENRICHED, _MOST = 0.15, 12, 5
+_SHARE = 0.07  # of the phrase's rows, and of the word's own
+_LESS_PURE, _ENRICHED, _MOST = 0.15, 12, 5
 
 
 def companions(
@@ -23,7 +24,7 @@ def companions(
     often = (together >= _SHARE * len(rows)) & ~np.isin(words, phrase)
     words, together = words[often], together[often]
     same, every = rows_with(words)
-    travels = (together >= _SHARE * same) & (same / every > purity - _SHARE)
+    travels = (together >= _SHARE * same) & (same / every > purity - _LESS_PURE)
     travels &= (excess(together, len(rows), every / len(tokens)) > _ENRICHED) & (
         together / len(rows) >= 3 * every / len(tokens)
     )
