@@ -25,19 +25,8 @@ BOMS = {
     codecs.BOM_UTF16_BE: "utf_16_be",
     codecs.BOM_UTF8: "utf_8",
 }
-# What spreadsheets export. Left to choose among all code pages, the detector reads Western text as DOS or Baltic.
-LEGACY_ENCODINGS = [
-    "cp1252",
-    "latin_1",
-    "cp1250",
-    "cp1251",
-    "cp932",
-    "gb18030",
-    "cp949",
-    "cp950",
-    "utf_16_le",
-    "utf_16_be",
-]
+# Given more code pages to choose from, charset-normalizer takes Western text with a few pound signs for Cyrillic.
+WESTERN = ["cp1252", "latin_1"]
 
 
 class EncodingError(ValueError):
@@ -139,19 +128,13 @@ def compressed(out: Path, compression: str | None) -> Iterator[Any]:
 
 
 def _encoding(raw: bytes) -> str:
-    """The encoding of bytes that follow nothing but ASCII. UTF-8 with a few bad bytes is damaged, not another one."""
-    wide = raw.count(0, 0, 1000) > min(len(raw), 1000) / 4
-    if not wide:
-        text = "" if raw.isascii() else codecs.utf_8_decode(raw, "replace")[0]
-        bad = text.count("\ufffd") - raw.count("\ufffd".encode())
-        if not bad or len(text) - len(text.encode("ascii", "ignore")) > 3 * bad:
-            return "utf_8"
-    from charset_normalizer import from_bytes
+    """Valid UTF-8 is never put to a guess: charset-normalizer takes a run of invisible characters for noise."""
+    try:
+        codecs.utf_8_decode(raw)
+    except UnicodeDecodeError:
+        from charset_normalizer import from_bytes
 
-    lines = raw.splitlines(keepends=True)
-    telling = raw if wide else b"".join(line for line in lines[:-1] if not line.isascii()) or lines[-1]
-    matches = from_bytes(telling, cp_isolation=LEGACY_ENCODINGS if wide else LEGACY_ENCODINGS[:-2], threshold=0.6)
-    # A few pound signs or curly quotes fit several code pages about equally; the commonest is then the best guess.
-    if any("cp1252" in match.could_be_from_charset and match.chaos <= matches[0].chaos + 0.2 for match in matches):
-        return "cp1252"
-    return matches[0].encoding if matches else "utf_8"
+        telling = b"\n".join(line for line in raw.splitlines() if not line.isascii())
+        if match := from_bytes(telling, cp_isolation=WESTERN, threshold=0.5).best():
+            return match.encoding
+    return "utf_8"

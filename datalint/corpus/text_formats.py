@@ -38,7 +38,7 @@ def open_text(name: str, path: Path, magic: bytes, format: str | None, wanted: C
         raise DatalintError(f"{name} is not a valid {format.title()} file: it does not begin as one")
     head = _head(stream)
     if len(re.findall(rb"[\x00-\x08\x0e-\x1a]", head[:2000])) > 5 + len(head[:2000]) / 20:
-        raise DatalintError(f"{name} is binary, and neither Parquet nor Arrow")
+        raise DatalintError(f"{name} is binary, and neither Parquet nor Arrow; if it is text, save it as UTF-8")
     if format != "text" and (found := re.match(rb"\s*(```|<!DOCTYPE html|<html|<\?xml)", head, re.IGNORECASE)):
         raise DatalintError(f"{name}, line 1: {found[1].decode()} begins a web page or Markdown, not a table")
     if format in ("json", "jsonl") or re.match(rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:', head):

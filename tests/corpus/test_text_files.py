@@ -39,7 +39,6 @@ SAME = {
     "r.csv": ('"text","label"\n' + "".join(f'"{i}","{t}",{y}\n' for i, (t, y) in enumerate(ROWS)), [2, 3, 4, 5]),
     "utf16.tsv": (TSV.encode("utf-16"), [2, 3, 4, 5]),
     "utf16be.jsonl": (("\ufeff" + JSONL).encode("utf-16-be"), [1, 2, 3, 4]),
-    "utf16-no-bom.csv": (CSV.encode("utf-16-le"), [2, 3, 4, 5]),
     "lines.jsonl": ("\n" + JSONL.replace("\n", "\r\n\n"), [2, 4, 6, 8]),
     "lines.json": (JSONL, [1, 2, 3, 4]),
     "lines": (JSONL, [1, 2, 3, 4]),
@@ -132,9 +131,8 @@ def test_keys_that_appear_late_are_read(save):
         ("cp1252", "the café’s naïve crème brûlée costs £5"),
         ("cp1252", "das Mädchen grüßt die Straße"),
         ("cp1252", "el niño comió mañana"),
-        ("cp1251", "очень хороший фильм всем советую посмотреть"),
-        ("cp932", "この映画はとても面白かったです"),
-        ("gb18030", "这部电影非常好看我们都很喜欢"),
+        ("cp1252", "a ação do filme não é tão boa como a música"),
+        ("cp1252", "it’s “fine” for €5 – really…"),
     ],
 )
 def test_legacy_encodings_even_after_an_ascii_start(encoding, text, save, tmp_path):
@@ -143,6 +141,20 @@ def test_legacy_encodings_even_after_an_ascii_start(encoding, text, save, tmp_pa
         patch.setattr(streams, "LATER_READS", 1000)
         assert read(path)[-1] == (text, "0")
         assert write(load(path), tmp_path / "out.csv")[0].read_bytes() == path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1251", "очень хороший фильм всем советую посмотреть"),
+        ("cp932", "この映画はとても面白かったです"),
+        ("gb18030", "这部电影非常好看我们都很喜欢"),
+        ("utf_16_le", "plain words"),
+    ],
+)
+def test_other_encodings_are_refused_not_misread(encoding, text, save):
+    with pytest.raises(DatalintError, match=r"save .* as UTF-8"):
+        load(save("a.csv", (CSV + f"{text},0\n" * 5).encode(encoding)))
 
 
 COMPRESS = {"gz": gzip.compress, "bz2": bz2.compress, "zst": lambda data: pa.compress(data, "zstd", asbytes=True)}
