@@ -10,10 +10,13 @@ import polars as pl
 
 from datalint.corpus.names import (
     COMPANIONS,
+    DESCRIPTIONS,
     LABELS,
     OUTCOMES,
     ROLE_KEYS,
+    SCORES,
     is_metadata_name,
+    is_outcome_name,
     is_text_name,
     plain,
     text_order,
@@ -166,7 +169,11 @@ def _text(
 
 def _label(name: str, schema: Schema, profiles: dict[str, Profile]) -> str | None:
     named = [c for known in OUTCOMES for c, p in profiles.items() if plain(c) == known and p.short and p.distinct > 1]
-    candidates = named or [column for column, profile in profiles.items() if profile.classes and profile.distinct > 1]
+    classes = [column for column, profile in profiles.items() if profile.classes and profile.distinct > 1]
+    if all(plain(column) in DESCRIPTIONS for column in named):
+        named += filter(is_outcome_name, classes)
+    scores = [c for c, p in profiles.items() if classes and plain(c) in SCORES and p.numeric and c not in classes]
+    candidates = named or classes + scores
     fullest = max((profiles[column].filled for column in candidates), default=0)
     candidates = [column for column in candidates if profiles[column].filled > fullest / 10]
     if len({profiles[column].pattern for column in candidates}) > 1:

@@ -22,7 +22,7 @@ SIDECARS = ("dataset_info.json", "dataset_dict.json", "state.json")
 _NOT_DATA = re.compile(
     r"\..*|_SUCCESS|_(common_)?metadata|__MACOSX|__pycache__|~\$.*|Makefile|Thumbs\.db|desktop\.ini|requirements\.txt"
     r"|(readme([-_]\w+)?|licen[cs]e|copying|notice|changelog|citation)(\.txt)?"
-    r"|dataset_(infos?|dict)\.json|dataset-metadata\.json|(md5|sha\d+)sums"
+    r"|dataset_(infos?|dict)\.json|dataset-metadata\.json|(md5|sha\d+)sums|sample_?submission\.csv"
     r"|.*\.(md|rst|py|pyc|ipynb|sh|ya?ml|toml|cfg|ini|lock|log|crc|md5|sha256|bib|cff|pdf|png|jpe?g|gif|svg)",
     re.IGNORECASE,
 )
@@ -128,6 +128,7 @@ def _frames(name: str, data: Any) -> list[Table]:
         )
     if kinds & {"pandas.DataFrame", "pandas.Series"}:
         frame = data.to_frame(data.name or "text") if "pandas.Series" in kinds else data
+        frame = _with_index(frame)
         if len(set(map(str, frame.columns))) < len(frame.columns):
             raise DatalintError(f"{name}: two columns have the same name")
         return [Frame(name, pl.DataFrame([_pandas_column(str(key), column) for key, column in frame.items()]))]
@@ -143,6 +144,14 @@ def _frames(name: str, data: Any) -> list[Table]:
     raise DatalintError(
         f"cannot read a {type(data).__name__}; pass a path, or a Polars, Arrow, pandas or Hugging Face table"
     )
+
+
+def _with_index(frame: Any) -> Any:
+    """A pandas index is data, unless it only numbers the rows or repeats a column."""
+    index = frame.index
+    numbering = index.names == [None] and index.dtype.kind in "iu"
+    levels = [level for level, name in enumerate(index.names) if not (numbering or name in frame.columns)]
+    return frame.reset_index(levels) if levels else frame
 
 
 def _pandas_column(name: str, column: Any) -> pl.Series:

@@ -13,8 +13,10 @@ from datalint.corpus.columns import Layout, Request
 from datalint.corpus.discovery import Found, discover
 from datalint.corpus.formats import BINARY
 from datalint.corpus.labels import class_names
+from datalint.corpus.partitions import partitioned
 from datalint.corpus.sampling import choose_layouts
 from datalint.corpus.store import Store
+from datalint.corpus.strays import gaps, refuse_strays
 from datalint.corpus.table import Table, as_strings, blaming
 from datalint.corpus.turns import as_fields
 from datalint.errors import DatalintError
@@ -37,6 +39,7 @@ class Source:
     layout: Layout
     rows: int = 0
     written_labels: Counter[str] = field(default_factory=Counter, repr=False)
+    lacking: Counter[str] = field(default_factory=Counter, repr=False)  # rows with no text, prompt and so on
     unread_in_turns: set[str] = field(default_factory=set, repr=False)
 
     @property
@@ -89,10 +92,16 @@ class Corpus:
         self._store = Store(
             may_spill=any(table.format not in (None, *BINARY) for table in (source.table for source in sources))
         )
-        by_name = {source.name: source for source in self.sources}
+        by_name, parts = {source.name: source for source in self.sources}, gaps(kind, self.fields)
         for batch in track(self._read(), "Reading", size=len):
-            for file, label, rows in batch.group_by("file", "label").len().iter_rows():
+            for file, label, rows, *lacking in (
+                batch.select("file", "label", **{f"no {part}": gap for part, gap in parts.items()})
+                .group_by("file", "label")
+                .agg(pl.len(), pl.all().sum())
+                .iter_rows()
+            ):
                 by_name[file].rows += rows
+                by_name[file].lacking += Counter(dict(zip(parts, lacking, strict=True)))
                 if label is not None:
                     by_name[file].written_labels[label] += rows
             self._store.add(batch)
@@ -195,6 +204,7 @@ def load(
         from datalint.corpus.aligned import align  # it needs NumPy, which Parquet and Arrow do not
 
         found.tables = align(found.tables, parallel)
+    found.tables = partitioned(found.tables, found.folders)
     corpus, layouts = None, list[Layout]()
     while True:  # until reading meets no column that was unknown when the layouts were chosen
         known = [len(table.schema) for table in found.tables]
@@ -205,6 +215,9 @@ def load(
             break
     for source, layout in zip(corpus.sources, layouts, strict=True):
         source.layout = layout
+        named = {"text": text, "label": label is not None, "prompt": prompt or response, "response": response}
+        lacking = {part: rows for part, rows in source.lacking.items() if not named[part]}
+        refuse_strays(source.table, layout, lacking, source.rows)
     if not corpus.rows:
         others = f", like the {len(found.tables) - 1:,} other sources" if len(found.tables) > 1 else ""
         raise DatalintError(f"{found.tables[0].name} is empty{others}: it has no rows")

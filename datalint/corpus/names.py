@@ -21,6 +21,9 @@ OUTCOMES = _words("""
     class classindex classid classname labelid labeltext labelname target y category sentiment polarity intent
     emotion topic stance rating stars quality isduplicate gold coarselabel tag answer output
 """)
+# Of those, the ones that as often describe a row as label it.
+DESCRIPTIONS = _words("category topic tag")
+SCORES = _words("score similarity relatednessscore similarityscore")
 METADATA = _words("""
     id idx index uid uuid guid key row no unnamed source url domain file filename path split set fold lang language
     date time timestamp year month day author user username version license dump length len count tokens words
@@ -91,8 +94,17 @@ def language(name: str) -> str | None:
 
 def is_metadata_name(name: str) -> bool:
     """Judged by the last word, as in `user_id`, `createdDate` or `Unnamed: 0`."""
-    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)
-    return bool(words) and (words[-1].lower() in METADATA or name.startswith("__index_level"))
+    return _parts(name)[-1] in METADATA or name.startswith("__index_level")
+
+
+def is_outcome_name(name: str) -> bool:
+    """As in `airline_sentiment`, `hateLabel` or `is_spam`."""
+    words = _parts(name)
+    return len(words) > 1 and (words[-1] in ("label", "class", "sentiment") or words[0] == "is")
+
+
+def _parts(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)] or [""]
 
 
 def text_order(name: str) -> tuple[int, str]:

@@ -1,12 +1,14 @@
 """One layout for all the tables that have the same columns, from samples of them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import polars as pl
 
 from datalint.corpus.columns import Layout, Request, Slot, is_chat
 from datalint.corpus.inference import infer
+from datalint.corpus.names import is_metadata_name
 from datalint.corpus.table import HEAD_ROWS, Table, as_strings, blaming
 from datalint.errors import DatalintError
 
@@ -22,9 +24,16 @@ def choose_layouts(tables: Sequence[Table], request: Request) -> list[Layout]:
             layouts[table] = ALIGNED
         else:
             groups.setdefault((frozenset(table.schema), _nesting(table)), []).append(table)
-    for (columns, _), group in groups.items():
+    labelled: dict[frozenset[str], Layout] = {}
+    for (columns, _), group in sorted(groups.items(), key=lambda item: -len(_telling(item[0][0]))):
+        # A test split is the training split without its label; none of its other columns takes that place.
+        like = (
+            replace(request, text=layout.text, label="")
+            for wider, layout in labelled.items()
+            if layout.label not in columns and {*layout.text} <= columns and _telling(columns) <= wider
+        )
         try:
-            layout = _infer(group, request) if columns else Layout()
+            layout = _infer(group, next(like, request)) if columns else Layout()
         except DatalintError:
             for table in group:  # the missing column may be a key that appears late
                 with blaming(table.name):
@@ -33,7 +42,13 @@ def choose_layouts(tables: Sequence[Table], request: Request) -> list[Layout]:
                 raise
             return choose_layouts(tables, request)
         layouts.update(dict.fromkeys(group, layout))
+        if layout.label and not layout.slots:
+            labelled[columns] = layout
     return [layouts[table] for table in tables]
+
+
+def _telling(columns: frozenset[str]) -> set[str]:
+    return {column for column in columns if not is_metadata_name(column)}
 
 
 def _nesting(table: Table) -> frozenset[object]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
+from datalint.corpus import partitions
 from datalint.corpus.atomic import atomic
 from datalint.corpus.discovery import SIDECARS, located
 from datalint.corpus.exchanges import SIDES, new_values
@@ -67,8 +68,7 @@ def _identity(path: Path) -> tuple[int, int] | None:
 
 def _root(corpus: Corpus) -> Path:
     """The folder whose layout the output repeats."""
-    parents = [path.parent for path in corpus.paths]
-    return Path(os.path.commonpath([os.path.normpath(folder) for folder in (*corpus.folders, *parents)]))
+    return partitions.root([*corpus.folders, *(path.parent for path in corpus.paths)])
 
 
 def targets(corpus: Corpus, out: Path) -> dict[Table, Path]:
