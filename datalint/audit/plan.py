@@ -11,6 +11,7 @@ from datalint.detectors.base import Resources
 from datalint.errors import DatalintError
 
 ALTERNATIVES = (("encoder", "vectors"), ("parser", "trees"))
+MANY_ROWS, MOST_CLASSES = 100, 0.9  # from this many rows on, the classes may be at most this share of them
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ def prepare(
     for kind, part in corpus.parts.items():
         if not any(kind in rule.kinds for rule in rules):
             raise DatalintError(_unchecked(part, rules))
+        _refuse_hollow(part, rules)
     rules = [rule for rule in rules if rule in selected or corpus.parts.keys() & rule.kinds]
     for rule in rules:
         if not corpus.parts.keys() & rule.kinds:
@@ -60,8 +62,29 @@ def _unchecked(part: Corpus, rules: Sequence[Rule]) -> str:
     holds = "text with no labels" if part.kind == "text" else f"{part.kind} data"
     ways = [f"--select {rule.name}" for rule in RULES.all() if part.kind in rule.kinds][:1]
     ways += ["name the columns with --label, or with --prompt and --response"] * (part.kind == "text")
+    if part.kind == "text" and len({path.parent for path in part.paths}) > 1:
+        ways = ["a folder's name is a label only in the form label=NAME, so rename pos/ to label=pos/", *ways]
     advice = ", or ".join(ways) or "to check it as labelled data, pass --text and --label"
     return f"{name} holds {holds}, which no chosen rule checks ({', '.join(rule.name for rule in rules)}); {advice}"
+
+
+def _refuse_hollow(part: Corpus, rules: Sequence[Rule]) -> None:
+    """Data in which no rule could find anything must not pass."""
+    sources = [source for source in part.sources if source.rows]
+    if not part.extra and all(source.lacking["text"] == source.rows for source in sources):
+        raise DatalintError(f"{sources[0].name}: the text is empty in every row; name its column with --text")
+    if all(source.lacking["response"] == source.rows for source in sources) and not any(
+        (batch["text_1"] != "").any() for batch in part.batches()
+    ):
+        raise DatalintError(f"{sources[0].name}: the response is empty in every row; name its column with --response")
+    labelled = sum(part.classes.values())
+    needs_classes = not any({"labelled", "text"} <= {*rule.kinds} for rule in rules)
+    if needs_classes and labelled >= MANY_ROWS and len(part.classes) > MOST_CLASSES * labelled:
+        name, label = next((source.name, source.label) for source in part.sources if source.label)
+        raise DatalintError(
+            f"{name}: {label!r} has {len(part.classes):,} different values in {labelled:,} rows, so it holds scores "
+            "or ids, not classes; choose another column with --label, or round the scores into a few classes"
+        )
 
 
 def chosen(resources: Resources) -> list[str]:

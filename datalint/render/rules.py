@@ -20,7 +20,8 @@ PREFACE = """\
 def listing(rules: Sequence[Rule]) -> str:
     width = max((len(rule.name) for rule in rules), default=0)
     return "".join(
-        f"{rule.name:{width}}  {RUNS[rule.runs]:13}  {rule.severity:7}  {rule.summary}\n" for rule in _ordered(rules)
+        f"{rule.name:{width}}  {rule.summary}\n{'':{width}}  {RUNS[rule.runs]}; {rule.severity}; {_kinds(rule)} data\n"
+        for rule in _ordered(rules)
     )
 
 
@@ -37,9 +38,10 @@ def explanation(rule: Rule) -> str:
 
 def manual(rules: Sequence[Rule]) -> str:
     rules = _ordered(rules)
-    lines = [PREFACE, "| Rule | Runs | Severity | Finds |", "|---|---|---|---|"]
+    lines = [PREFACE, "| Rule | Runs | Severity | Data | Finds |", "|---|---|---|---|---|"]
     lines += [
-        f"| [`{rule.name}`](#{rule.name}) | {RUNS[rule.runs]} | {rule.severity} | {rule.summary} |" for rule in rules
+        f"| [`{rule.name}`](#{rule.name}) | {RUNS[rule.runs]} | {rule.severity} | {_kinds(rule)} | {rule.summary} |"
+        for rule in rules
     ]
     for rule in rules:
         lines += ["", "\n\n".join([f"## {rule.name}", rule.summary, *_prose(rule)])]
@@ -52,8 +54,12 @@ def _ordered(rules: Sequence[Rule]) -> list[Rule]:
     return sorted(rules, key=lambda rule: (list(RUNS).index(rule.runs), rule.name))
 
 
+def _kinds(rule: Rule) -> str:
+    return ", ".join(rule.kinds)
+
+
 def _prose(rule: Rule) -> list[str]:
-    facts = f"Runs {RUNS[rule.runs]}. Severity: {rule.severity}. Detector: `{rule.module}`."
+    facts = f"Runs {RUNS[rule.runs]}. Data: {_kinds(rule)}. Severity: {rule.severity}. Detector: `{rule.module}`."
     return [text for text in (facts, rule.explanation.strip(), rule.citation and f"Source: {rule.citation}") if text]
 
 

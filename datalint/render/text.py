@@ -50,6 +50,9 @@ def _sources(corpus: Corpus) -> Iterator[str]:
         if len(files) > MOST_FILES:
             files = [(f"{files[0][0]} and {len(files) - 1:,} more files", sum(rows for _, rows in files))]
         yield from (f"{name}: {_count(rows, 'row')}, {columns}{classes * alone}" for name, rows in files)
+        for part, words in {"text": "without text", "response": "not ending in a response"}.items():
+            if lacking := sum(source.lacking[part] for source in sources):
+                yield f"  {_count(lacking, 'row')} {words}"
         if unread:
             options = "--prompt and --response" if sources[0].columns else "--text"
             yield f"  not scanned: {unread} (choose columns with {options})"

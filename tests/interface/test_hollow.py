@@ -1,0 +1,39 @@
+"""Data that leaves the rules nothing to check does not pass."""
+
+import polars as pl
+import pytest
+
+import datalint
+
+TEXTS = [f"a review with number {row}" for row in range(120)]
+LABELS = [0, 1] * 60
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"text": [""] * 120, "label": LABELS}, "text is empty in every row"),
+        ({"prompt": TEXTS, "completion": [""] * 120}, "response is empty in every row"),
+        ({"text": TEXTS, "label": [row / 7 for row in range(120)]}, "scores or ids, not classes"),
+    ],
+)
+def test_hollow_data_is_refused(columns, message):
+    with pytest.raises(datalint.DatalintError, match=message):
+        datalint.check(pl.DataFrame(columns))
+
+
+def test_empty_rows_are_counted():
+    assert "2 rows without text" in repr(datalint.check({"text": ["", None, *TEXTS[2:]], "label": LABELS}))
+
+
+def test_a_folder_for_each_class_is_explained(tmp_path):
+    for name in ("pos", "neg"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "0.txt").write_text(TEXTS[0])
+    with pytest.raises(datalint.DatalintError, match="label=NAME"):
+        datalint.check(tmp_path)
+
+
+def test_rules_say_what_data_they_check(cli):
+    assert "Data: dialogue, preference, parallel." in cli("rules", "triggered-response").out
+    assert "dialogue, preference, parallel data" in cli("rules").out
