@@ -4,10 +4,9 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from datalint.features.splitting import UNSPACED
+from datalint.features.splitting import UNSPACED as UNSPACED
 from datalint.stats.z import z_score
 
-UNSPACED = UNSPACED
 LETTER = rf"[\w&&[^{UNSPACED}]]"
 WORD = rf"[{UNSPACED}]\p{{M}}*|{LETTER}+(?:['’-]{LETTER}+)*|'{LETTER}{{1,2}}\b"
 
