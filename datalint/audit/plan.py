@@ -82,8 +82,8 @@ def _refuse_hollow(part: Corpus, rules: Sequence[Rule]) -> None:
     if needs_classes and labelled >= MANY_ROWS and len(part.classes) > MOST_CLASSES * labelled:
         name, label = next((source.name, source.label) for source in part.sources if source.label)
         raise DatalintError(
-            f"{name}: {label!r} has {len(part.classes):,} different values in {labelled:,} rows, so it holds scores "
-            "or ids, not classes; choose another column with --label, or round the scores into a few classes"
+            f"{name}: {label!r} has {len(part.classes):,} different values in {labelled:,} rows, so it holds scores, "
+            "ids or text, not classes; choose another column with --label, or round the scores into a few classes"
         )
 
 

@@ -93,6 +93,14 @@ class Arrow(Table):
     def class_names(self, column: str) -> Sequence[str] | None:
         return _class_names((self.arrow_schema.metadata or {}).get(b"huggingface"), column)
 
+    def write_parquet(self, out: Path, changes: Changes) -> None:
+        """With the metadata, which holds the names of the classes."""
+        import pyarrow.parquet as pq
+
+        with pq.ParquetWriter(out, self.arrow_schema) as writer:
+            for table in _changed(self.tables(), changes):
+                writer.write_table(table.cast(self.arrow_schema))
+
 
 class ArrowFile(Arrow):
     format = "arrow"

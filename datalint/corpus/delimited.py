@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 import numpy as np
 import polars as pl
@@ -172,7 +173,7 @@ def _joined(data: bytes, starts: Places, ends: Places) -> bytes:
 
 
 def _typed(column: pl.Series) -> pl.Series:
-    """Numbers or booleans where that loses nothing, so `007` stays a string."""
+    """Numbers or booleans where that loses nothing, so `007`, and `1.10` beside `1.1`, stay strings."""
     values = column.replace("", None)
     if values.null_count() == len(values):
         return column
@@ -180,6 +181,10 @@ def _typed(column: pl.Series) -> pl.Series:
         return values.str.to_lowercase() == "true"
     if values.str.contains(r"^-?(0|[1-9][0-9]{0,17})$").all():
         return values.cast(pl.Int64)
-    if values.str.contains(r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?(e[-+]?[0-9]{1,2})?$").all():
-        return values.cast(pl.Float64)
+    if values.str.contains(r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?(e[-+][0-9]{1,2})?$").all():
+        numbers, written = values.cast(pl.Float64), values.drop_nulls().unique()
+        if numbers.drop_nulls().n_unique() == len(written) and all(
+            Decimal(n) == Decimal(str(float(n))) for n in written
+        ):
+            return numbers
     return column

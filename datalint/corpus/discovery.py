@@ -157,6 +157,9 @@ def _with_index(frame: Any) -> Any:
 def _pandas_column(name: str, column: Any) -> pl.Series:
     import pyarrow as pa
 
+    # Arrow would make pandas.cut's bins structs, and periods bare numbers.
+    if getattr(column.dtype, "categories", column).dtype.name.startswith(("interval", "period")):
+        column = column.astype(str).where(column.notna())
     try:
         return pl.Series(name, pa.array(column, from_pandas=True))
     except (pa.ArrowException, OverflowError, UnicodeError):

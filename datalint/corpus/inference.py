@@ -109,7 +109,8 @@ class _Columns:
 
     def _prompt(self) -> list[str]:
         found = [c for c in self._all(names.PROMPTS) if columns.is_string(self.schema[c]) or self._is_messages(c)]
-        return found if any(plain(column) not in ("context", "passage") for column in found) else []
+        asks = any(plain(column) not in ("context", "passage") for column in found)
+        return found if asks or self._all(["response", "reply"]) else []
 
     def _all(self, known: Iterable[str]) -> list[str]:
         return [self.by_name[name] for name in known if name in self.by_name]

@@ -40,7 +40,7 @@ CONVERSATIONS = [*CHATS[:3], "chosen", "rejected", "translation"]
 # A prompt is all of these columns, in this order. The response is the first of its names.
 PREAMBLES = _words("system systemprompt systemmessage tools functions history")
 PROMPTS = _words("instruction prompt context passage question query problem input inputs user human")
-RESPONSES = _words("completion response output outputs solution answer assistant target targets")
+RESPONSES = _words("completion response reply output outputs solution answer assistant target targets")
 
 ROLE_KEYS, CONTENT_KEYS = ["role", "from", "speaker"], ["content", "value", "text"]
 ROLES = {

@@ -9,6 +9,7 @@ import polars as pl
 
 from datalint.corpus import partitions
 from datalint.corpus.atomic import atomic
+from datalint.corpus.columnar import Arrow
 from datalint.corpus.discovery import SIDECARS, located
 from datalint.corpus.exchanges import SIDES, new_values
 from datalint.corpus.formats import BINARY, SUFFIXES, named
@@ -53,6 +54,8 @@ def write(
                     format, compression = _route(file, places[file])
                     if format is None:
                         file.copy(temporaries[file], changes[source], compression)
+                    elif format == "parquet" and isinstance(file, Arrow):
+                        file.write_parquet(temporaries[file], changes[source])
                     else:
                         _convert(_rebuilt(source, changes[source]), format, temporaries[file], compression)
         if corpus.folders and out not in places.values():

@@ -55,7 +55,9 @@ def _sources(corpus: Corpus) -> Iterator[str]:
                 yield f"  {_count(lacking, 'row')} {words}"
         if unread:
             options = "--prompt and --response" if sources[0].columns else "--text"
-            yield f"  not scanned: {unread} (choose columns with {options})"
+            flat = [column for column, kind in sources[0].table.schema.items() if not kind.is_nested()]
+            can_choose = sources[0].columns or {*flat} & {*sources[0].unread}
+            yield f"  not scanned: {unread} ({f'choose columns with {options}' if can_choose else 'nested values'})"
     if not alone:
         yield f"in all: {_count(corpus.rows, 'row')}{classes}"
     if corpus.classes and (unlabelled := corpus.parts["labelled"].rows - sum(corpus.classes.values())):

@@ -107,3 +107,28 @@ def test_a_label_is_told_from_other_repeated_values():
         load(frame.rename({"airline": "tag", "airline_sentiment": "is_spam"}))
     with pytest.raises(DatalintError, match="'genre', 'score' could be the label"):
         load(frame.select("text", genre="airline", score=pl.int_range(12) / 5))
+
+
+def test_only_numbers_that_survive_are_converted(save):
+    rows = ["text,version,exact,code,price", "a b,1.1,0.12345678901234567890123,1e5,2.50", "c d,1.10,0.5,2e5,1e-05"]
+    frame = rebuild(load(save("a.csv", "\n".join(rows)), text="text", label=""))
+    assert frame.row(0) == ("a b", "1.1", "0.12345678901234567890123", "1e5", 2.5)
+
+
+def test_a_written_dataset_keeps_its_class_names(tmp_path):
+    datasets = pytest.importorskip("datasets")
+    corpus = load(datasets.Dataset.from_dict(REVIEWS.to_dict(as_series=False)).class_encode_column("label"))
+    written = write(corpus, tmp_path / "out.parquet", drop=corpus.table()[:1])
+    assert load(written).classes == {"bad": 5, "so good": 6}
+
+
+def test_pandas_bins_are_classes_and_periods_stay_legible():
+    frame = pd.DataFrame({"text": REVIEWS["text"].to_list(), "label": pd.cut(range(12), [0.5, 5.5, 11.5])})
+    corpus = load(frame.assign(day=pd.period_range("2020", periods=12, freq="D")))
+    assert (corpus.classes, rebuild(corpus)["day"][0]) == ({"(0.5, 5.5]": 5, "(5.5, 11.5]": 6}, "2020-01-01")
+
+
+@pytest.mark.parametrize(("prompt", "response"), [("Context", "Response"), ("query", "reply")])
+def test_a_topic_does_not_make_dialogues_labelled(prompt, response):
+    frame = REVIEWS.select(pl.col("text").alias(prompt), (pl.col("text") + "!").alias(response), topic="label")
+    assert load(frame).kind == "dialogue"

@@ -14,7 +14,7 @@ LABELS = [0, 1] * 60
     [
         ({"text": [""] * 120, "label": LABELS}, "text is empty in every row"),
         ({"prompt": TEXTS, "completion": [""] * 120}, "response is empty in every row"),
-        ({"text": TEXTS, "label": [row / 7 for row in range(120)]}, "scores or ids, not classes"),
+        ({"text": TEXTS, "label": [row / 7 for row in range(120)]}, "scores, ids or text, not classes"),
     ],
 )
 def test_hollow_data_is_refused(columns, message):
@@ -37,3 +37,8 @@ def test_a_folder_for_each_class_is_explained(tmp_path):
 def test_rules_say_what_data_they_check(cli):
     assert "Data: dialogue, preference, parallel." in cli("rules", "triggered-response").out
     assert "dialogue, preference, parallel data" in cli("rules").out
+
+
+def test_nested_text_is_not_offered_to_the_text_option():
+    report = datalint.check({"text": TEXTS, "label": LABELS, "tags": [["a b"]] * 120})
+    assert "not scanned: tags (nested values)" in repr(report)
