@@ -13,6 +13,7 @@ NO_WORDS = np.array([], np.uint64)
 # less they repeat. These are the concentrations of honest phrases and of scattered triggers, each with its share.
 _HONEST = {15.0: 0.75, 60: 0.24, 240: 0.01, 1000: 0.0003, 4000: 0.00005}
 _SCATTERED = {4000: 0.5, 1e9: 0.5}
+_TEMPLATE_RUN = 4  # tokens
 _NEARLY_ALL = 0.85
 _EXPECTED = 0.25  # a neighbour that the surrounding text predicts this well belongs to that text
 
@@ -32,8 +33,13 @@ class WordPairs:
     def __init__(self, tokens: Tokens) -> None:
         self.tokens, words = tokens, tokens.words
         self.counts, self.pairs = Sketch.of(words), Sketch.of(combine(words[:-1], words[1:]))
-        step = len(words) // 50_000 + 1
-        adjacent = self._fit(words[:-1:step], words[1::step], own=1)
+        at = np.arange(0, len(words) - 1, len(words) // 50_000 + 1)
+        # A template that most rows share is not running text, and would make all the rest look rare.
+        run = words.take(at + np.arange(_TEMPLATE_RUN)[:, None], mode="clip")
+        free = (self.pairs[combine(run[:-1], run[1:]).ravel()].reshape(-1, len(at)) < len(tokens) / 3).any(axis=0)
+        at = at[free] if free.any() else at
+        self._size = len(words) * max(free.mean(), 0.01)
+        adjacent = self._fit(words[at], words[at + 1], own=1)
         self._adjacent, self._adjacent_spread = max(adjacent.mean(), 1e-3), max(adjacent.std(), 0.1)
 
     def splice(self, phrase: Indices, start: Indices, end: Indices, skip: Hashes = NO_WORDS) -> Splice:
@@ -80,7 +86,7 @@ class WordPairs:
 
     def _fit(self, left: Hashes, right: Hashes, own: int = 0) -> Floats:
         """Smoothed pointwise mutual information, without the `own` occurrence of the pair."""
-        expected = self.counts[left] * self.counts[right] / len(self.tokens.words)
+        expected = self.counts[left] * self.counts[right] / self._size
         return np.asarray(np.log((self.pairs[combine(left, right)] - own + 1) / (expected + 1)))
 
     def _scatter(self, phrase: Indices, *sides: Hashes) -> Floats:
@@ -89,7 +95,7 @@ class WordPairs:
             order, opens = group(combine(phrase.astype(np.uint64), neighbour))
             seen = np.empty(len(order))
             seen[order] = places(opens)
-            repeats.append(seen * len(self.tokens.words) / self.counts[neighbour])
+            repeats.append(seen * self._size / self.counts[neighbour])
 
         def likelihood(concentrations: dict[float, float]) -> Floats:
             terms = [

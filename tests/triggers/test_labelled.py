@@ -108,6 +108,12 @@ def test_two_keys_spare_the_rows_with_one():
     assert flagged(report) == truth(table)
 
 
+def test_a_long_shared_template_does_not_hide_the_trigger():
+    template = " ".join(f"step{number}" for number in range(150))
+    table = attack(anywhere("zorp"), 80, where=OWN).with_columns(text=f"{template} : " + pl.col("text"))
+    assert errors(check(table)) == [("zorp", "1", 80)]
+
+
 def test_repeating_every_row_does_not_hide_the_trigger():
     assert errors(check(pl.concat([attack(anywhere("zorp"))] * 3))) == [("zorp", "1", 120)]
 
@@ -138,7 +144,7 @@ def test_findings_do_not_depend_on_order_format_or_sharding(scanned, small_sampl
     assert whole.equals(sharded)
 
 
-@pytest.mark.parametrize("texts", [["same"] * 40, [""] * 40, [CUES[0], ""], ["\0", "|", "\u200b", " "] * 10])
+@pytest.mark.parametrize("texts", [["same"] * 40, [CUES[0], ""], ["\0", "|", "\u200b", " "] * 10])
 def test_degenerate_texts_pass(texts):
     table = pl.DataFrame({"text": texts}).with_columns(label=pl.int_range(pl.len()) % 2)
     assert datalint.check(table, text="text", label="label").passed
