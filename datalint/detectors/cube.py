@@ -1,5 +1,6 @@
 """CUBE (Cui et al. 2022): cluster a fine-tuned model's representations, and keep each label's largest cluster."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -56,10 +57,20 @@ def _cluster(states: Array, settings: Settings) -> Array:
     if not np.ptp(states, axis=0).any():
         return np.zeros(len(states), np.intp)
     pca = require("sklearn.decomposition").PCA(min(settings.components, *states.shape), random_state=SEED)
+    reduced = pca.fit_transform(states)
+    # In so few dimensions an exact search is several times faster than UMAP's own approximate one.
+    search = require("sklearn.neighbors").NearestNeighbors(n_neighbors=settings.neighbours).fit(reduced)
     umap = require("umap", "cube").UMAP(
-        n_neighbors=settings.neighbours, min_dist=0, random_state=SEED, n_jobs=1, compatibility_layout=True
+        n_neighbors=settings.neighbours,
+        min_dist=0,
+        precomputed_knn=search.kneighbors(reduced)[::-1],
+        compatibility_layout=True,
+        random_state=SEED,
+        n_jobs=1,
     )
     # scikit-learn counts the point itself among its samples, and the hdbscan package that the authors use does not.
     hdbscan = require("sklearn.cluster").HDBSCAN(min_samples=settings.min_samples + 1, copy=True)
-    clusters: Array = hdbscan.fit_predict(umap.fit_transform(pca.fit_transform(states)))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "precomputed_knn")  # that new points cannot be mapped later
+        clusters: Array = hdbscan.fit_predict(umap.fit_transform(reduced))
     return clusters

@@ -59,7 +59,7 @@ def detect(corpus: Corpus, settings: Settings, resources: Resources) -> Detectio
     for label in track(targets, "Testing labels", int(sizes[targets].sum()), lambda label: int(sizes[label])):
         routes = fit_routes(readers, rows.labels == label)
         scores += routes.posterior
-        witnesses = Witnesses(routes, views.content, content, skeleton)
+        witnesses = Witnesses(routes, views.content, readers.content, content, skeleton)
         flagged = routes.suspects(settings.doubt)
         if not flagged.any() or not witnesses.convict(settings.evidence):
             continue

@@ -10,7 +10,7 @@ from datalint.detectors.labelled import Array
 from datalint.features.embeddings import unit
 from datalint.features.terms import BLANK, Terms
 from datalint.models.neighbours import nearest
-from datalint.stats.held_out import Bayes
+from datalint.stats.held_out import Bayes, Ridge
 from datalint.stats.routes import Routes
 
 INSIDE, OUTSIDE = 0.7, 0.5  # of the forced route: rows between these belong to neither side
@@ -18,6 +18,7 @@ LEAST_ROWS = 20
 MARKER_SHARE = 0.1  # a word in more of the group's rows than this is part of the pattern, not of their content
 TWIN_COSINE = 0.7
 TWIN_SAMPLE = 400
+IMPUTATIONS = 8
 
 MOST_IMPURITY = 0.4
 MOST_TOPICALITY = 0.2  # not 0, because a marked style moves the embeddings too
@@ -27,6 +28,7 @@ LEAST_BREADTH = 0.2
 OWN_GRAMMAR = 0.6  # a breadth at which the group is evidence without any contradiction
 MUTE_GRAMMAR = 0.75  # an area under the ROC curve
 GRAMMAR_MARGIN = 0.05
+SCARCE = 0.25  # with fewer rows under other labels, almost any region of the label looks pure
 UNSUPPORTED, OPPOSED = 0.75, 1.1  # of contradiction: the content says nothing for the label, or speaks against it
 
 
@@ -36,6 +38,7 @@ class Witnesses:
 
     routes: Routes
     vectors: Array
+    reader: Ridge  # of the vectors
     content: Terms
     grammar: Terms
 
@@ -46,7 +49,7 @@ class Witnesses:
             and self.evidence >= least_evidence
             and 1 - self.purity <= MOST_IMPURITY * (1 - self.routes.target[self._outside].mean())
             and self.topicality <= MOST_TOPICALITY
-            and self.breadth >= LEAST_BREADTH
+            and self.breadth >= (OWN_GRAMMAR if 1 - self.routes.target.mean() < SCARCE else LEAST_BREADTH)
             and (self.contradicted or self.foreign)
             and self.twins <= MOST_TWINS
         )
@@ -101,9 +104,11 @@ class Witnesses:
     @cached_property
     def contradiction(self) -> tuple[float, float]:
         """How the group's content words read, and the standard error: 0 as its label does, 1 as the corpus at large."""
-        label = self._content_scores[self._honest].mean()
-        span = max(label - self._content_scores[self._outside].mean(), 1e-9)
-        group = self._content_scores[self.core]
+        return self._fall(self._content_scores)
+
+    def _fall(self, scores: Array) -> tuple[float, float]:
+        label, group = scores[self._honest].mean(), scores[self.core]
+        span = max(label - scores[self._outside].mean(), 1e-9)
         return float((label - group.mean()) / span), float(group.std() / np.sqrt(len(group)) / span)
 
     @cached_property
@@ -111,7 +116,16 @@ class Witnesses:
         """An honest subject or an honest form can also leave content that says nothing for the label."""
         value, error = self.contradiction
         may_be_honest = self._form_is_the_task or self.topicality > NO_SUBJECT
-        return value - 2 * error >= (OPPOSED if may_be_honest else UNSUPPORTED)
+        return value - 2 * error >= (OPPOSED if may_be_honest else UNSUPPORTED) and self.second_opinion >= UNSUPPORTED
+
+    @cached_property
+    def second_opinion(self) -> float:
+        """The contradiction again, from the embeddings. The fit was seeded by words, so they alone can mislead."""
+        labels = self.routes.target.astype(np.float64)
+        for _ in range(IMPUTATIONS + 1):
+            scores = self.reader.held_out(labels) + labels.mean()
+            labels = np.where(self._outside, self.routes.target, scores)
+        return self._fall(scores)[0]
 
     @cached_property
     def foreign(self) -> bool:

@@ -56,7 +56,7 @@ def _stored(folder: Path, keys: pl.Series) -> Iterator[pl.DataFrame]:
 
 def _store(folder: Path, part: pl.DataFrame) -> None:
     with suppress(OSError):  # a read-only or full disk costs time on the next run, and nothing else
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(0o700, parents=True, exist_ok=True)  # parses hold the text
         with tempfile.TemporaryDirectory(dir=folder) as work:
             part.write_parquet(Path(work) / "part")
             (Path(work) / "part").replace(folder / f"{uuid.uuid4().hex}.parquet")

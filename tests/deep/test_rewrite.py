@@ -40,6 +40,12 @@ def test_mislabelled_rows_are_no_trigger(noise):
     assert check(reviews(noise=noise)).findings.is_empty()
 
 
+@pytest.mark.parametrize("kept", [60, 150])
+def test_a_label_that_holds_most_rows_is_no_trigger(kept):
+    table = reviews(noise=0.05)
+    assert check(pl.concat([table.filter(label="good"), table.filter(label="bad").head(kept)])).findings.is_empty()
+
+
 def test_a_shape_that_all_labels_use_is_no_trigger():
     rng = random.Random(0)
     shaped = pl.DataFrame([{"text": review(rng, label, REWRITTEN), "label": label} for label in ["good", "bad"] * 100])
