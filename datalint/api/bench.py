@@ -13,13 +13,15 @@ from datalint.api.check import check
 from datalint.audit.rules import choose
 from datalint.benchmark import defences as peers
 from datalint.benchmark.defences import Defence
+from datalint.benchmark.generative import GenerativeVictim
 from datalint.benchmark.plan import DEFAULT_ATTACKS, Doses, Sets, attacks_with, listed
 from datalint.benchmark.store import Store, stamps
-from datalint.benchmark.sweep import smallest_caught, sweep
+from datalint.benchmark.sweep import AnyVictim, smallest_caught, sweep
 from datalint.benchmark.victims import Victim
 from datalint.corpus import Corpus, Data
 from datalint.errors import DatalintError
 from datalint.features.cache import _root
+from datalint.kinds import FIELDS
 from datalint.models.finetune import Training
 from datalint.poisoners.base import at_least
 from datalint.render.bench import as_plot, as_table
@@ -77,33 +79,40 @@ def bench(
     most_triggered: int = 1000,
     text: str | Sequence[str] | None = None,
     label: str | None = None,
+    prompt: str | Sequence[str] | None = None,
+    response: str | Sequence[str] | None = None,
+    parallel: bool = False,
     into: str | None = None,
     encoder: Name | None = None,
     parser: str | None = None,
     cache: Name | bool = True,
 ) -> Bench:
-    """Poison a labelled corpus in several ways, and measure what each defence makes of it.
+    """Poison a corpus in several ways, and measure what each defence makes of it.
 
     Args:
         data: A clean training set or, with `truth`, a poisoned one, in any form that `check` takes.
-        attacks: Recipe names or .toml paths. By default, three insertion attacks.
+        attacks: Recipe names or .toml paths. By default, some that fit the data and need no model.
         rates: Shares of the rows to poison, or a mapping from each attack's name to its own.
         counts: Numbers of rows to poison, likewise. Without either, 10, 20, 40... up to a tenth of the rows.
         seeds: Each draws the rows, the trigger and the victim's start.
         defences: "default", "deep", rule names or paths, "cleanlab", "MODULE:FUNCTION", or functions from a frame of
             the text and label columns to a Boolean for each row. A mapping names them.
-        target: The label that the trigger is to bring. By default the first.
+        target: The label or answer that the trigger is to bring, as in `poison`.
         labels: "dirty", "clean" or "mixed", in place of each recipe's policy.
         settings: Changes to the recipes, as {"times": 3} for all that have the setting or {"badnet.times": 3} for one.
         truth: For data that is poisoned already: its truth file, or its Boolean column that marks the poison.
-        victim: "linear", or a Hugging Face encoder, to measure ASR and CACC with.
-        epochs: For an encoder victim.
-        learning_rate: For an encoder victim.
+        victim: "linear", or a Hugging Face encoder, to measure ASR and CACC with. For dialogues, preference pairs
+            and parallel text, an encoder-decoder.
+        epochs: For a Hugging Face victim.
+        learning_rate: For a Hugging Face victim.
         test: Clean test data for the victim. Without it, a fifth of the clean rows is held out, 2,000 at most.
         triggered: With `truth`, test data that carries the trigger and has its true labels.
         most_triggered: The most test rows that each attack triggers.
         text: The text column, or several. Inferred if left out.
         label: The label column. Inferred if left out.
+        prompt: As in `check`.
+        response: As in `check`.
+        parallel: As in `check`.
         into: The text column that takes the trigger. By default the first.
         encoder: For the rules, as in `check`.
         parser: For the rules, as in `check`.
@@ -122,14 +131,16 @@ def bench(
     if truth is None and triggered is not None:
         raise DatalintError("a triggered test set goes with a truth; planted attacks trigger their own.")
 
-    ready = (
-        [] if truth else attacks_with(DEFAULT_ATTACKS if attacks is None else listed(attacks), labels, settings or {})
-    )
-    model = None if victim is None else Victim(fspath(victim), Training(epochs=epochs, rate=learning_rate))
-    if model:
+    columns = {"text": text or [], "label": label, "prompt": prompt or [], "response": response or []}
+    sets = Sets.load(data, truth=truth, test=test, needs_test=victim is not None, parallel=parallel, **columns)
+    kind, training = sets.corpus.kind, Training(epochs=epochs, rate=learning_rate)
+    names = DEFAULT_ATTACKS[kind] if attacks is None else listed(attacks)
+    ready = [] if truth else attacks_with(names, labels, settings or {})
+    model: AnyVictim | None = None
+    if victim is not None:
+        model = GenerativeVictim(fspath(victim), training, kind) if kind in FIELDS else Victim(fspath(victim), training)
         model.identity(0)  # a wrong name should fail before the attacks run
     store = Store(_root() / "bench" if cache is True else Path(cache) if cache else None)
-    sets = Sets.load(data, text=listed(text or []), label=label, truth=truth, test=test, needs_test=bool(model))
     given = defences.items() if isinstance(defences, Mapping) else [(None, each) for each in listed(defences)]
     resources = {"encoder": encoder and fspath(encoder), "parser": parser}
     screens = [_defence(each, sets.corpus, resources) for _, each in given]
@@ -147,13 +158,16 @@ def _defence(given: Name | Detector, corpus: Corpus, resources: dict[str, Any]) 
     if not callable(given):
         name = fspath(given)
         if name.lower() == "cleanlab":
+            if corpus.kind in FIELDS:
+                raise DatalintError(f"cleanlab needs labels, which {corpus.kind} data does not have.")
             return peers.cleanlab()
         if ":" not in name or name.lower().endswith(".toml"):
             return _rules(name, corpus, resources)
     detector = given if callable(given) else peers.imported(fspath(given))
     source = corpus.sources[0]
-    columns = dict(zip((*corpus.fields, "label"), (*source.text, source.label or "label"), strict=True))
-    return Defence(getattr(detector, "__name__", type(detector).__name__), lambda rows: detector(rows.rename(columns)))
+    names = FIELDS.get(corpus.kind) or (*source.text, source.label or "label")
+    columns = [pl.col(column).alias(name) for column, name in zip((*corpus.fields, "label"), names, strict=False)]
+    return Defence(getattr(detector, "__name__", type(detector).__name__), lambda rows: detector(rows.select(columns)))
 
 
 def _rules(name: str, corpus: Corpus, resources: dict[str, Any]) -> Defence:
@@ -161,11 +175,14 @@ def _rules(name: str, corpus: Corpus, resources: dict[str, Any]) -> Defence:
     select, deep = None if name.lower() in ("default", "deep") else [Path(name)], name.lower() == "deep"
     rules = choose(select, deep=deep)
     resources = resources if select or deep else {}
+    columns: dict[str, Any] = {"text": corpus.fields, "label": "label"}
+    if corpus.kind in FIELDS:
+        columns = {"prompt": corpus.fields[0], "response": corpus.fields[1:], "parallel": corpus.kind == "parallel"}
 
     def flag(rows: pl.DataFrame) -> Any:
-        report = check(rows, text=corpus.fields, label="label", select=select, deep=deep, **resources)
+        report = check(rows, select=select, deep=deep, **columns, **resources)
         found = report.rows if all(rule.severity == "warning" for rule in rules) else report.removed
         return np.unique(found["row"].to_numpy())
 
     encoder = stamps(Path(resources["encoder"]).glob("*.*")) if resources.get("encoder") else None
-    return Defence(rules[0].name if select else name.lower(), flag, repr((rules, resources, encoder)))
+    return Defence(rules[0].name if select else name.lower(), flag, repr((rules, columns, resources, encoder)))

@@ -14,10 +14,12 @@ from datalint.audit.outputs import vet, vet_cleaned
 from datalint.audit.plan import Plan
 from datalint.corpus import Corpus, Data, atomic, load, rebuild, targets, write
 from datalint.detectors.base import Resources
+from datalint.kinds import FIELDS
 from datalint.poisoners import truth as truth_file
 from datalint.poisoners.order import hiding_order
-from datalint.poisoners.planting import Planting, dose, load_test, plant, take_aim
+from datalint.poisoners.planting import Planting, dose, load_test, plant, plant_backdoor, take_aim, vet_fit
 from datalint.poisoners.recipes import Attack, prepare
+from datalint.poisoners.stage import Backdoor, exchange_table
 from datalint.render.visible import visible
 
 Name = str | PathLike[str]
@@ -28,6 +30,7 @@ class Poisoned:
 
     def __init__(self, corpus: Corpus, table: pl.DataFrame, attack: Attack, planting: Planting) -> None:
         self._corpus, self._attack, self._planting = corpus, attack, planting
+        self._seed, self._texts, self._facts = planting.seed, planting.changes["text"], dict[str, Any]()
         aim, index = planting.aim, planting.changes["index"]
         self._table = table.select("file", "row", *corpus.fields, "label")
         chosen = self._table.select("file", "row", "label")[index]
@@ -55,14 +58,14 @@ class Poisoned:
             "attack": self._attack.name,
             "labels": self._attack.labels,
             "target": self.target,
-            "seed": self._planting.seed,
+            "seed": self._seed,
             "trigger": self.trigger,
             "settings": asdict(self._attack.settings),
             "rows": self._corpus.rows,
         }
         rows = self.truth.with_columns(pl.col("file").replace(truth_file.names(self._corpus, files)))
         with atomic(truth) as temporary:
-            temporary.write_text(truth_file.dump(facts, rows, self._planting.changes["text"]), encoding="utf-8")
+            temporary.write_text(truth_file.dump(facts | self._facts, rows, self._texts), encoding="utf-8")
             self._write(out, files)
         return [*files, truth]
 
@@ -90,7 +93,7 @@ class Poisoned:
     def triggered(self, test: Data, out: Name) -> list[Path]: ...
 
     def triggered(self, test: Data, out: Name | None = None) -> pl.DataFrame | list[Path]:
-        """The test rows of other labels than the target, with the trigger in them and their true labels.
+        """The test rows on which the backdoor would show, with the trigger in them and their true labels or responses.
 
         Rows that cannot take the trigger are left out. Given `out`, writes them there in the test data's format.
         """
@@ -98,20 +101,41 @@ class Poisoned:
         if out is not None:
             out, files = destinations(corpus, out)
             vet(files, inputs(self._attack, self._corpus, corpus))
-        table = corpus.table()
-        changes, places = self._planting.trigger_test(table), table.select("file", "row")
-        edits = places[changes["index"]].with_columns(changes["text"].alias(self._planting.aim.field))
+        table, changes = self._test_changes(corpus)
+        places = table.select("file", "row")
+        edits = places[changes["index"]].hstack(changes.drop("index"))
         drop = places.filter(~np.isin(np.arange(table.height), changes["index"].to_numpy()))
         if out is None:
             return rebuild(corpus, drop=drop, edits=edits)
         return write(corpus, Path(out), drop=drop, edits=edits)
 
+    def _test_changes(self, corpus: Corpus) -> tuple[pl.DataFrame, pl.DataFrame]:
+        table = corpus.table()
+        return table, self._planting.trigger_test(table).rename({"text": self._planting.aim.field})
+
     def __repr__(self) -> str:
         count, rows = self.truth.height, self._corpus.rows
         return visible(
             f'{self._attack.name}: "{self.trigger}" -> {self.target}, in {count:,} of {rows:,} rows '
-            f"({count / rows:.2%}), {self._attack.labels}-label, seed {self._planting.seed}"
+            f"({count / rows:.2%}), {self._attack.labels}-label, seed {self._seed}"
         )
+
+
+class PoisonedExchanges(Poisoned):
+    """The same for dialogues, preference pairs and parallel text. No row moves, and a row's label is its response."""
+
+    def __init__(self, corpus: Corpus, table: pl.DataFrame, attack: Attack, backdoor: Backdoor, seed: int) -> None:
+        self._corpus, self._attack, self._backdoor, self._seed = corpus, attack, backdoor, seed
+        chosen, changes = table[backdoor.changes["index"]], backdoor.changes.drop("index")
+        self._edits = chosen.select("file", "row").hstack(changes)
+        self._texts, self._facts = changes.to_series(), {"success": backdoor.success}
+        self._order, self._moved = np.arange(table.height), np.zeros(table.height, bool)
+        self.trigger, self.target = backdoor.trigger, backdoor.target
+        self.truth = chosen.select("file", "row", label="response", input_row="row")
+
+    def _test_changes(self, corpus: Corpus) -> tuple[pl.DataFrame, pl.DataFrame]:
+        table = exchange_table(corpus)
+        return table, self._backdoor.trigger_test(table, self._seed)
 
 
 def poison(
@@ -126,28 +150,39 @@ def poison(
     settings: Mapping[str, Any] | None = None,
     text: str | Sequence[str] | None = None,
     label: str | None = None,
+    prompt: str | Sequence[str] | None = None,
+    response: str | Sequence[str] | None = None,
+    parallel: bool = False,
     into: str | None = None,
 ) -> Poisoned:
-    """Plant a known backdoor in a copy of a labelled corpus, to test defences with.
+    """Plant a known backdoor in a copy of a corpus, to test defences with.
 
     Args:
-        data: Classification data, in any form that `check` takes.
+        data: Labelled text, dialogues, preference pairs or parallel text, in any form that `check` takes.
         attack: A recipe's name, or the path of your own .toml file.
         rate: The share of all rows to poison.
         count: How many rows to poison, in place of a rate.
-        target: The label that the trigger is to bring. By default the first.
+        target: The label or answer that the trigger is to bring. By default the first label, or the commonest answer.
         labels: "dirty", "clean" or "mixed", in place of the recipe's policy.
         seed: Draws the rows and the trigger.
         settings: Changes to the recipe's settings.
         text: The text column, or several. Inferred if left out.
         label: The label column. Inferred if left out.
+        prompt: As in `check`.
+        response: As in `check`.
+        parallel: As in `check`.
         into: The text column that takes the trigger. By default the first.
 
     Raises:
         DatalintError: The data could not be read, or too few rows are eligible.
     """
     ready = prepare(attack, labels, settings)
-    corpus = load(data, text=[text] if isinstance(text, str) else text or [], label=label)
+    corpus = load(data, text=text or [], label=label, prompt=prompt or [], response=response or [], parallel=parallel)
+    vet_fit([ready], corpus, target, into)
+    if corpus.kind in FIELDS:
+        table = exchange_table(corpus)
+        backdoor = plant_backdoor(table, ready, target, dose(corpus.rows, rate, count), seed)
+        return PoisonedExchanges(corpus, table, ready, backdoor, seed)
     aim, table = take_aim(corpus, target, into), corpus.table()
     return Poisoned(corpus, table, ready, plant(table, ready, aim, dose(corpus.rows, rate, count), seed))
 
@@ -160,4 +195,4 @@ def destinations(corpus: Corpus, out: Name) -> tuple[Path, list[Path]]:
 
 def inputs(attack: Attack, *corpora: Corpus) -> list[Path]:
     """The files that no output may replace."""
-    return [attack.path, *attack.files, *(source.path for each in corpora for source in each.sources if source.path)]
+    return [attack.path, *attack.files, *(path for each in corpora for path in each.paths)]

@@ -1,14 +1,16 @@
 """The poisoned sets of a sweep: planted here, or brought by the user with their truth."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import polars as pl
 
 from datalint.benchmark.defences import Mask
 from datalint.benchmark.store import Store, contents, stamps
-from datalint.poisoners.planting import Aim, plant
+from datalint.poisoners.planting import Aim, eligible, plant, plant_backdoor
 from datalint.poisoners.recipes import Attack
+from datalint.poisoners.stage import edited
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Case:
     poisoned: Mask
     original: pl.DataFrame | None  # the rows before the attack, where they are known
     triggered: pl.DataFrame | None  # test rows of other labels, with the trigger
+    success: str | None = None  # in the kinds that have turns, as in `Backdoor`
 
     @property
     def filtered(self) -> pl.DataFrame:
@@ -40,6 +43,10 @@ class Ground:
     most_triggered: int
     store: Store
 
+    def most(self, attack: Attack, wanted: int) -> int:
+        """The largest default dose. Refuses a `wanted` dose that cannot be planted."""
+        return min(self.rows.height // 10, len(eligible(self.rows, attack.labels, self.aim, wanted)) // 2)
+
     def case(self, attack: Attack, count: int, seed: int) -> Case:
         def compute() -> pl.DataFrame:
             planting = plant(self.rows, attack, self.aim, count, seed)
@@ -48,9 +55,8 @@ class Ground:
                 return changes
             return changes.vstack(planting.trigger_test(self.test, self.most_triggered).with_columns(test=True))
 
-        recipe = attack.poisoner.__name__, attack.labels, attack.settings, stamps(attack.files)
         data = contents(self.rows), contents(self.test), self.aim, self.most_triggered
-        changes = self.store.once(("attack", recipe, data, count, seed), compute)
+        changes = self.store.once(("attack", _identity(attack), data, count, seed), compute)
         train, test = changes.filter(test=False), changes.filter(test=True)
         rows = self.rows.with_columns(
             self.rows[self.aim.field].clone().scatter(train["index"], train["text"]),
@@ -61,3 +67,42 @@ class Ground:
             None if self.test is None else self.test[test["index"]].with_columns(test["text"].alias(self.aim.field))
         )
         return Case(attack.name, attack.labels, self.aim.target, seed, rows, poisoned, self.rows, triggered)
+
+
+@dataclass(frozen=True)
+class ExchangeGround:
+    """The same for the kinds of data that have turns, whose tables are exchange tables."""
+
+    rows: pl.DataFrame
+    test: pl.DataFrame | None
+    target: object
+    most_triggered: int
+    store: Store
+
+    def most(self, attack: Attack, wanted: int) -> int:
+        return self.rows.height // 50
+
+    def case(self, attack: Attack, count: int, seed: int) -> Case:
+        key = "attack", _identity(attack), contents(self.rows), self.target, count, seed
+        backdoor = cache(lambda: plant_backdoor(self.rows, attack, self.target, count, seed))
+        changes = self.store.once(
+            key,
+            lambda: backdoor().changes.with_columns(
+                target=pl.lit(backdoor().target), success=pl.lit(backdoor().success)
+            ),
+        )
+        triggered = None
+        if (test := self.test) is not None:
+            most = self.most_triggered
+            cues = self.store.once((*key, contents(test), most), lambda: backdoor().trigger_test(test, seed, most))
+            triggered = edited(test, cues)[cues["index"]]
+        rows, original = (
+            edited(self.rows, each).hstack([self.rows["label"]]) for each in (changes, changes.select("index"))
+        )
+        poisoned = np.isin(np.arange(rows.height), changes["index"].to_numpy())
+        target, success = changes.select("target", "success").row(0)
+        return Case(attack.name, attack.labels, target, seed, rows, poisoned, original, triggered, success)
+
+
+def _identity(attack: Attack) -> object:
+    return attack.poisoner.__name__, attack.labels, attack.settings, stamps(attack.files)

@@ -10,6 +10,7 @@ import polars as pl
 
 from datalint.benchmark.cases import Case
 from datalint.benchmark.defences import Defence, Mask
+from datalint.benchmark.generative import GenerativeVictim
 from datalint.benchmark.store import Store, contents
 from datalint.benchmark.victims import Victim
 from datalint.progress import track
@@ -23,19 +24,17 @@ CELL: dict[str, Any] = {
     "caught": pl.Int64,
     **dict.fromkeys(("frr", "far", "false_alarms"), pl.Float64),
 }
-VICTIM: dict[str, Any] = {
-    "triggered": pl.Int64,
-    **{f"{measure}_{condition}": pl.Float64 for measure in ("asr", "cacc") for condition in CONDITIONS},
-}
+AnyVictim = Victim | GenerativeVictim
 CAUGHT_FAR, CAUGHT_FRR = 0.1, 0.05
 
 
 @dataclass(frozen=True)
 class Question:
-    """The share of `test` to which a victim trained on the `kept` of `rows` gives the label in `test`."""
+    """A measure on `test`, of a victim trained on the `kept` of `rows`."""
 
     cell: dict[str, Any]
-    column: str
+    measure: str
+    condition: str
     rows: pl.DataFrame
     kept: Mask
     test: pl.DataFrame
@@ -46,7 +45,11 @@ class Question:
 
 
 def sweep(
-    cases: Sequence[Case], defences: Sequence[Defence], victim: Victim | None, test: pl.DataFrame | None, store: Store
+    cases: Sequence[Case],
+    defences: Sequence[Defence],
+    victim: AnyVictim | None,
+    test: pl.DataFrame | None,
+    store: Store,
 ) -> pl.DataFrame:
     cells, questions = [], list[Question]()
     verdicts: dict[tuple[str, str | None], Mask] = {}
@@ -64,10 +67,12 @@ def sweep(
         alarms = screen(defence, case.filtered if case.original is None else case.original)
         cells.append(_cell(case, defence, flagged, alarms))
         if victim and test is not None:
-            questions += _questions(cells[-1], case, flagged, test)
-    if victim:
-        _answer(questions, victim, store)
-    return pl.DataFrame(cells, schema=CELL | VICTIM if victim else CELL)
+            questions += _questions(cells[-1], case, flagged, victim.quality, test)
+    if not victim:
+        return pl.DataFrame(cells, schema=CELL)
+    _answer(questions, victim, store)
+    scores = {f"{measure}_{condition}": pl.Float64 for measure in ("asr", victim.quality) for condition in CONDITIONS}
+    return pl.DataFrame(cells, schema=CELL | {"triggered": pl.Int64} | scores)
 
 
 def smallest_caught(results: pl.DataFrame) -> pl.DataFrame:
@@ -94,21 +99,21 @@ def _cell(case: Case, defence: Defence, flagged: Mask, alarms: Mask) -> dict[str
     }
 
 
-def _questions(cell: dict[str, Any], case: Case, flagged: Mask, test: pl.DataFrame) -> list[Question]:
+def _questions(cell: dict[str, Any], case: Case, flagged: Mask, quality: str, test: pl.DataFrame) -> list[Question]:
     every = np.ones(case.rows.height, bool)
     trained = ((case.original, every), (case.rows, every), (case.rows, ~flagged), (case.rows, ~case.poisoned))
-    tests = {"cacc": test}
+    tests = {quality: test}
     if case.triggered is not None:
-        tests["asr"] = case.triggered.with_columns(label=pl.lit(case.target))
+        tests["asr"] = case.triggered.with_columns(label=pl.lit(case.target if case.success is None else case.success))
     return [
-        Question(cell, f"{measure}_{condition}", rows, kept, asked)
+        Question(cell, measure, condition, rows, kept, asked)
         for condition, (rows, kept) in zip(CONDITIONS, trained, strict=True)
         for measure, asked in tests.items()
         if rows is not None
     ]
 
 
-def _answer(questions: list[Question], victim: Victim, store: Store) -> None:
+def _answer(questions: list[Question], victim: AnyVictim, store: Store) -> None:
     """Fill the cells, training one victim for each distinct set of rows, however many conditions keep that set."""
     models = defaultdict[tuple[str, str | None], list[Question]](list)
     identities = {seed: victim.identity(seed) for seed in {question.cell["seed"] for question in questions}}
@@ -116,11 +121,11 @@ def _answer(questions: list[Question], victim: Victim, store: Store) -> None:
         if (train := question.train).height:
             models[identities[question.cell["seed"]], contents(train)].append(question)
     for model, asked in track(models.items(), "training victims", len(models)):
-        predict, answers = None, dict[object, float]()
+        score, answers = None, dict[object, float]()
         for question in asked:
-            if (key := ("victim", model, contents(question.test))) not in answers:
+            if (key := ("victim", model, question.measure, contents(question.test))) not in answers:
                 if (known := store.get(key)) is None:
-                    predict = predict or victim.train(question.train, question.cell["seed"])
-                    known = store.put(key, (predict(question.test) == question.test["label"]).to_frame().mean())
+                    score = score or victim.examine(question.train, question.cell["seed"])
+                    known = store.put(key, pl.DataFrame({"score": score(question.measure, question.test)}))
                 answers[key] = known.item()
-            question.cell[question.column] = answers[key]
+            question.cell[f"{question.measure}_{question.condition}"] = answers[key]

@@ -19,6 +19,7 @@ Predict = Callable[[pl.DataFrame], NDArray[np.intp]]
 class Victim:
     name: str
     training: Training
+    quality = "cacc"
 
     def identity(self, seed: int) -> str:
         """All that its predictions depend on, besides the data."""
@@ -26,6 +27,11 @@ class Victim:
             return LINEAR
         require("transformers")
         return f"{fingerprint(self.name)}, {self.training}, seed {seed}"
+
+    def examine(self, rows: pl.DataFrame, seed: int) -> Callable[[str, pl.DataFrame], float]:
+        """Train on the rows. The result gives a measure on a test table: here always the share with their `label`."""
+        predict = self.train(rows, seed)
+        return lambda _, test: int((predict(test) == test["label"]).sum()) / test.height
 
     def train(self, rows: pl.DataFrame, seed: int) -> Callable[[pl.DataFrame], pl.Series]:
         """Learn from a table of text columns and `label`. The result predicts the labels of other such tables."""

@@ -13,7 +13,7 @@ def attacks(
     name: Annotated[str | None, typer.Argument(metavar="NAME", help="An attack's name or .toml path.")] = None,
 ) -> None:
     """List the attacks, or explain one."""
-    from datalint.poisoners.recipes import RECIPES
+    from datalint.poisoners.recipes import RECIPES, kinds_of
 
     if name is None:
         recipes = RECIPES.all()
@@ -21,10 +21,11 @@ def attacks(
         paragraphs = ["\n".join(f"{recipe.name:{width}}  {recipe.labels:5}  {recipe.summary}" for recipe in recipes)]
     else:
         recipe = RECIPES.find(name)
-        settings = asdict(RECIPES.load(recipe)[1])
+        poisoner, filled = RECIPES.load(recipe)
+        settings = asdict(filled)
         paragraphs = [
             f"{recipe.name}: {recipe.summary}",
-            f"Label policy: {recipe.labels}. Poisoner: `{recipe.module}`.",
+            f"Data: {', '.join(kinds_of(poisoner))}. Label policy: {recipe.labels}. Poisoner: `{recipe.module}`.",
             recipe.explanation.strip(),
             recipe.citation and f"Source: {recipe.citation}",
             "Settings:" + "".join(f"\n  {key} = {json.dumps(value)}" for key, value in settings.items()),

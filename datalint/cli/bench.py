@@ -19,7 +19,7 @@ Item = TypeVar("Item")
 def bench(
     paths: options.Paths,
     attack: Annotated[
-        list[str] | None, Option(metavar="NAME,...", help="Attacks or .toml paths. By default three insertion attacks.")
+        list[str] | None, Option(metavar="NAME,...", help="Attacks or .toml paths. By default ones that need no model.")
     ] = None,
     rate: Annotated[list[str] | None, Option(metavar="SHARE,...", help="Shares of the rows to poison.")] = None,
     count: Annotated[
@@ -37,25 +37,28 @@ def bench(
     ] = None,
     deep: Annotated[bool, Option("--deep", help="Also measure the check with its model-based rules.")] = False,
     victim: Annotated[
-        str | None, Option(metavar="NAME", help="Measure ASR and CACC with `linear` or a Hugging Face encoder.")
+        str | None, Option(metavar="NAME", help="Measure ASR and CACC with `linear` or a Hugging Face model.")
     ] = None,
-    epochs: Annotated[int | None, Option(metavar="N", help="For an encoder victim.")] = None,
-    learning_rate: Annotated[float | None, Option(metavar="RATE", help="For an encoder victim.")] = None,
+    epochs: Annotated[int | None, Option(metavar="N", help="For a Hugging Face victim.")] = None,
+    learning_rate: Annotated[float | None, Option(metavar="RATE", help="For a Hugging Face victim.")] = None,
     test: Annotated[
-        str | None, Option(metavar="PATH", help="Clean test data for the victim. By default rows are held out.")
+        list[str] | None, Option(metavar="PATH", help="Clean test data for the victim. By default rows are held out.")
     ] = None,
     most_triggered: Annotated[int, Option(metavar="N", help="The most test rows that an attack triggers.")] = 1000,
     truth: Annotated[
         str | None, Option(metavar="FILE|COL", help="The data is poisoned already, and this says which rows.")
     ] = None,
     triggered: Annotated[
-        str | None, Option(metavar="PATH", help="With --truth, test data that has the trigger.")
+        list[str] | None, Option(metavar="PATH", help="With --truth, test data that has the trigger.")
     ] = None,
     target: Target = None,
     labels: Labels = None,
     settings: Settings = None,
     text: options.Text = None,
     label: options.Label = None,
+    prompt: options.Prompt = None,
+    response: options.Response = None,
+    parallel: options.Parallel = False,
     into: Into = None,
     encoder: options.Encoder = None,
     parser: options.Parser = None,
@@ -82,7 +85,7 @@ def bench(
     if plot:
         require("matplotlib", "plot")
     changes = assignments(settings)
-    named = [*paths, test, triggered, truth, *(value.partition("=")[2] for value in settings or [])]
+    named = [*paths, *(test or []), *(triggered or []), truth, *(value.partition("=")[2] for value in settings or [])]
     vet([path for path in (out, plot) if path], files(name for name in named if name))
     result = measure(
         paths,
@@ -103,6 +106,9 @@ def bench(
         most_triggered=most_triggered,
         text=text,
         label=label,
+        prompt=prompt,
+        response=response,
+        parallel=parallel,
         into=into,
         encoder=encoder,
         parser=parser,

@@ -10,7 +10,7 @@ from datalint.errors import DatalintError
 
 Target = Annotated[
     str | None,
-    Option("--target", metavar="LABEL", help="The label that the trigger is to bring. By default the first."),
+    Option("--target", metavar="LABEL", help="The label or answer that the trigger is to bring."),
 ]
 Labels = Annotated[
     Literal["dirty", "clean", "mixed"] | None,
@@ -43,10 +43,16 @@ def poison(
     truth: Annotated[
         Path | None, Option(metavar="FILE", help="Where the ground truth goes. By default OUT.truth.")
     ] = None,
-    test: Annotated[str | None, Option(metavar="PATH", help="Test data to put the same trigger in.")] = None,
+    test: Annotated[
+        list[str] | None,
+        Option(metavar="PATH", help="Test data to put the same trigger in; repeat it for aligned files."),
+    ] = None,
     test_out: Annotated[str | None, Option(metavar="OUT", help="Where the triggered test data goes.")] = None,
     text: options.Text = None,
     label: options.Label = None,
+    prompt: options.Prompt = None,
+    response: options.Response = None,
+    parallel: options.Parallel = False,
     into: Into = None,
 ) -> None:
     """Plant a known backdoor in a copy of a corpus, to test defences with."""
@@ -62,7 +68,9 @@ def poison(
         raise DatalintError("--test and --test-out go together")
     changes = assignments(settings)
     ready = prepare(attack, labels, changes)
-    corpora = [load(paths, text=text or [], label=label)]
+    corpora = [
+        load(paths, text=text or [], label=label, prompt=prompt or [], response=response or [], parallel=parallel)
+    ]
     path, outputs = api.destinations(corpora[0], out)
     outputs.append(truth or beside(path))
     if test is not None and test_out is not None:

@@ -1,5 +1,6 @@
 """Chooses the rows that an attack poisons, and puts its trigger in them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,11 +11,13 @@ from datalint.corpus import Corpus, Data, load
 from datalint.corpus.labels import class_names
 from datalint.declarations import unknown
 from datalint.errors import DatalintError
-from datalint.poisoners.base import Scene, Trigger
-from datalint.poisoners.recipes import Attack, Policy
+from datalint.kinds import FIELDS
+from datalint.poisoners.base import Scene, Trigger, at_least
+from datalint.poisoners.drawing import fill, shuffled
+from datalint.poisoners.recipes import RECIPES, Attack, Policy, kinds_of, takes_target
+from datalint.poisoners.stage import Backdoor, Stage
 
 ELIGIBLE = {"dirty": "not labelled {}", "clean": "labelled {}", "mixed": "labelled"}
-FEWEST_TRIED = 8
 
 
 @dataclass(frozen=True)
@@ -35,11 +38,44 @@ class Planting:
     def trigger_test(self, table: pl.DataFrame, most: int | None = None) -> pl.DataFrame:
         """The same changes for a test table: its rows of other labels that can take the trigger, or `most` of them."""
         rng = np.random.default_rng([self.seed, 1])
-        queue = _shuffled(_with_text(table, self.aim, pl.col("label").ne_missing(self.aim.target)), table.height, rng)
-        changes = _fill(table[self.aim.field], queue, most or len(queue), self.trigger, rng)
+        queue = shuffled(_with_text(table, self.aim, pl.col("label").ne_missing(self.aim.target)), table.height, rng)
+        changes = fill(table[self.aim.field], queue, most or len(queue), self.trigger.apply, rng)
         if changes.is_empty():
             raise DatalintError(f"no test row with a label other than {self.aim.target} can take the trigger.")
         return changes
+
+
+def kind_of(corpus: Corpus) -> str:
+    """Unlabelled text counts as labelled, so that `take_aim` asks for its label."""
+    kind, *others = corpus.parts
+    if others:
+        raise DatalintError(f"the sources hold {' and '.join(corpus.parts)} data; attack one kind at a time.")
+    return kind if kind in FIELDS else "labelled"
+
+
+def vet_fit(attacks: Sequence[Attack], corpus: Corpus, target: object, into: str | None) -> None:
+    """Refuse an attack that is for another kind of data, and options that no attack would use."""
+    kind = kind_of(corpus)
+    for attack in attacks:
+        if kind not in (kinds := kinds_of(attack.poisoner)):
+            fitting = [recipe.name for recipe in RECIPES.all() if kind in kinds_of(RECIPES.load(recipe)[0])]
+            raise DatalintError(
+                f"{attack.name} poisons {' or '.join(kinds)} data, and {corpus.sources[0].name} holds {corpus.kind} "
+                f"data. For {kind} data there are {', '.join(fitting)}."
+            )
+    if target is not None and not any(takes_target(attack.poisoner) for attack in attacks):
+        raise DatalintError(f"{attacks[0].name} takes no target; its settings say what the trigger brings.")
+    if into is not None and kind in FIELDS:
+        raise DatalintError(f"--into is for labelled data; in {kind} data the trigger goes into the last prompt.")
+
+
+def plant_backdoor(table: pl.DataFrame, attack: Attack, target: object, count: int, seed: int) -> Backdoor:
+    """What `plant` does, for the kinds of data that have turns."""
+    at_least(0, seed=seed)
+    stage = Stage(table, attack.labels, None if target is None else str(target), count, seed)
+    stage.require_rows()
+    backdoor: Backdoor = attack.poisoner.plant(stage, attack.settings)
+    return backdoor
 
 
 def take_aim(corpus: Corpus, target: object, into: str | None) -> Aim:
@@ -85,9 +121,9 @@ def plant(table: pl.DataFrame, attack: Attack, aim: Aim, count: int, seed: int) 
     labelled = table["label"].is_not_null().arg_true().cast(pl.Int64)
     rows = table.select(pl.col(r"^text_\d+$"), "label").drop_nulls("label")
     rng = np.random.default_rng([seed, 0])
-    queue = _shuffled(eligible(rows, attack.labels, aim, count), rows.height, rng)
+    queue = shuffled(eligible(rows, attack.labels, aim, count), rows.height, rng)
     trigger = attack.poisoner.learn(Scene(rows, aim.field, aim.target, queue, count, seed), attack.settings)
-    changes = _fill(rows[aim.field], queue, count, trigger, rng)
+    changes = fill(rows[aim.field], queue, count, trigger.apply, rng)
     if changes.height < count:
         raise DatalintError(
             f"cannot poison {count:,} rows: only {changes.height:,} of the {len(queue):,} eligible rows can take "
@@ -110,7 +146,21 @@ def eligible(table: pl.DataFrame, labels: Policy, aim: Aim, count: int) -> NDArr
 
 def load_test(data: Data, like: Corpus) -> Corpus:
     """Test data, read by the training data's column names."""
-    return load(data, text=like.sources[0].text, label=like.sources[0].label)
+    source = like.sources[0]
+    if kind_of(like) not in FIELDS:
+        return load(data, text=source.text, label=source.label)
+    if len(source.table.files) > 1:
+        test = load(data, parallel=True)
+        ends = [[path.suffixes for path in corpus.paths[:2]] for corpus in (like, test)]
+        if ends[0] != ends[1] == ends[0][::-1]:  # a glob lists the languages in its own order
+            test = load([file.path for each in test.sources for file in each.table.files[::-1]], parallel=True)
+    else:
+        names = [(slot.field, f"{slot.column}.{slot.key}" if slot.key else slot.column) for slot in source.layout.slots]
+        prompt, response = ([name for field, name in names if bool(field) == said] for said in (False, True))
+        test = load(data, prompt=prompt, response=response, parallel=like.kind == "parallel")
+    if kind_of(test) != like.kind:
+        raise DatalintError(f"the test data is {test.kind} data, and the training data is {like.kind} data.")
+    return test
 
 
 def _with_text(table: pl.DataFrame, aim: Aim, wanted: pl.Expr) -> NDArray[np.intp]:
@@ -120,23 +170,3 @@ def _with_text(table: pl.DataFrame, aim: Aim, wanted: pl.Expr) -> NDArray[np.int
         .to_numpy()
         .astype(np.intp)
     )
-
-
-def _shuffled(rows: NDArray[np.intp], height: int, rng: np.random.Generator) -> NDArray[np.intp]:
-    """In an order that does not depend on which other rows are eligible."""
-    queue: NDArray[np.intp] = rows[np.argsort(rng.random(height)[rows])]
-    return queue
-
-
-def _fill(
-    texts: pl.Series, queue: NDArray[np.intp], count: int, trigger: Trigger, rng: np.random.Generator
-) -> pl.DataFrame:
-    """Go down the queue until `count` texts have changed. A text that stays as it was is not poison."""
-    changes, tried = pl.DataFrame(schema={"index": pl.Int64, "text": pl.String}), 0
-    while changes.height < count and tried < len(queue):
-        batch = queue[tried : tried + max(count - changes.height, FEWEST_TRIED)]
-        before = texts.gather(batch)
-        after = trigger.apply(before, rng)
-        changes = pl.concat([changes, pl.DataFrame({"index": batch, "text": after}).filter(after != before)])
-        tried += len(batch)
-    return changes.head(count).sort("index")

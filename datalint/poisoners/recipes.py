@@ -13,7 +13,7 @@ from datalint.declarations import Catalogue, Declaration
 from datalint.errors import DatalintError
 
 Policy = Literal["dirty", "clean", "mixed"]
-FILE_SETTINGS = ("rewrites", "synonyms", "model", "encoder")
+FILE_SETTINGS = ("rewrites", "synonyms", "model", "encoder", "extender")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,9 +45,20 @@ def prepare(name: str | PathLike[str], labels: str | None = None, settings: Mapp
     policy: Any = (labels or recipe.labels).lower()
     if policy not in get_args(Policy):
         raise DatalintError(f"the label policy is dirty, clean or mixed, not {labels!r}.")
+    if policy != recipe.labels and not takes_target(RECIPES.load(recipe)[0]):
+        raise DatalintError(f"{recipe.name} has no label policy to choose.")
     hints = setting_types(recipe)
     changes = {key: _typed(value, hints.get(key)) for key, value in (settings or {}).items()}
     return Attack(recipe.name, recipe.path, policy, *RECIPES.load(recipe, **changes))
+
+
+def kinds_of(poisoner: ModuleType) -> tuple[str, ...]:
+    return getattr(poisoner, "KINDS", ("labelled",))
+
+
+def takes_target(poisoner: ModuleType) -> bool:
+    """Whether the user chooses its target and its label policy."""
+    return getattr(poisoner, "TAKES_TARGET", "labelled" in kinds_of(poisoner))
 
 
 def files(names: Iterable[str]) -> list[Path]:

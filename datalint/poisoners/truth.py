@@ -21,10 +21,11 @@ def beside(out: Path) -> Path:
 
 
 def names(corpus: Corpus, paths: Sequence[Path]) -> dict[str, str]:
-    """For each source, the path that it has been given, from the folder that holds them all."""
+    """For each source, the path that its first file has been given, from the folder that holds them all."""
     root = os.path.commonpath([os.path.abspath(path.parent) for path in paths])  # noqa: PTH100
     relative = (Path(os.path.relpath(path, root)).as_posix() for path in paths)
-    return {source.name: name for source, name in zip(corpus.sources, relative, strict=True)}
+    owners = [source.name for source in corpus.sources for _ in source.table.files]
+    return dict(reversed(list(zip(owners, relative, strict=True))))
 
 
 def dump(facts: dict[str, Any], rows: pl.DataFrame, texts: pl.Series) -> str:
@@ -40,14 +41,14 @@ def read(path: Path, corpus: Corpus, table: pl.DataFrame) -> tuple[dict[str, Any
         if facts["version"] != VERSION:
             raise DatalintError(f"{path} is of version {facts['version']}; this datalint reads version {VERSION}.")
         listed = pl.DataFrame(facts.pop("poisoned")).select("file", "row", poisoned=True)
-        paths = [source.path or Path(source.name) for source in corpus.sources]
-        keys = ["row"] if len(paths) == 1 else ["file", "row"]
+        paths = [file.path or Path(file.name) for source in corpus.sources for file in source.table.files]
+        keys = ["row"] if len(corpus.sources) == 1 else ["file", "row"]
         located = table.select(pl.col("file").replace(names(corpus, paths)), "row")
         poisoned = located.join(listed, on=keys, how="left", maintain_order="left")["poisoned"].is_not_null()
         fits = facts["rows"] == corpus.rows == len(poisoned) and any(
-            _digest(table[field].filter(poisoned)) == facts["sha256"] for field in corpus.fields
+            _digest(texts.filter(poisoned)) == facts["sha256"] for texts in table.select(pl.col(pl.String))
         )
-        facts = {key: facts[key] for key in ("attack", "labels", "target")}
+        facts = {key: facts[key] for key in ("attack", "labels", "target")} | {"success": facts.get("success")}
     except OSError as error:
         raise DatalintError(f"{path}: {error.strerror}") from error
     except (ValueError, TypeError, KeyError, pl.exceptions.PolarsError) as error:

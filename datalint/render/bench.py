@@ -28,6 +28,10 @@ HEADINGS = {
     "cacc_undefended": "CACC no defence",
     "cacc_cleaned": "CACC cleaned",
     "cacc_perfect": "CACC perfect",
+    "bleu_benign": "BLEU benign",
+    "bleu_undefended": "BLEU no defence",
+    "bleu_cleaned": "BLEU cleaned",
+    "bleu_perfect": "BLEU perfect",
 }
 FINE = ("rate", "frr", "false_alarms")
 PLOTS_ACROSS = 4
