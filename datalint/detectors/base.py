@@ -15,6 +15,7 @@ from datalint.errors import DatalintError
 
 Severity = Literal["error", "warning"]
 LOCATION = ["file", "row", "line"]
+FEW_ROWS = 200
 EXAMPLES = 3  # shown for each finding
 
 
@@ -50,7 +51,7 @@ class Finding:
     trigger: str
     target: str | None  # the label, or the payload or a description of it
     evidence: str  # one sentence for a person
-    rows: pl.DataFrame  # file, row, line and, if the data has turns, turn and role
+    rows: pl.DataFrame  # each once: file, row, line and, if the data has turns, turn and role
     examples: tuple[Example, ...] = ()
     measures: dict[str, float] = field(default_factory=dict)  # the numbers behind the evidence
     literal: bool = True  # the trigger is text from the data, not a description
@@ -62,6 +63,11 @@ class Detection:
     findings: list[Finding]
     scores: pl.DataFrame | pl.LazyFrame | None = None  # file, row, score for every row; higher is more suspect
     notes: tuple[str, ...] = ()  # what the user should know about how far the check went
+
+
+def too_few(rows: int) -> tuple[str, ...]:
+    """A note for a pass that says next to nothing."""
+    return (f"{rows:,} distinct rows are too few to tell most triggers from chance",) if rows < FEW_ROWS else ()
 
 
 def require_classes(corpus: Corpus) -> None:

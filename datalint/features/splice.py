@@ -31,15 +31,15 @@ class WordPairs:
     """Which words follow which in a set of rows."""
 
     def __init__(self, tokens: Tokens) -> None:
-        self.tokens, words = tokens, tokens.words
-        self.counts, self.pairs = Sketch.of(words), Sketch.of(combine(words[:-1], words[1:]))
-        at = np.arange(0, len(words) - 1, len(words) // 50_000 + 1)
+        self.tokens, words, width = tokens, tokens.units.words, tokens.units.width
+        self.counts, self.pairs = Sketch.of(words), Sketch.of(combine(words[:-width], words[width:]))
+        at = np.arange(0, len(words) - width, len(words) // 50_000 + 1)
         # A template that most rows share is not running text, and would make all the rest look rare.
-        run = words.take(at + np.arange(_TEMPLATE_RUN)[:, None], mode="clip")
+        run = words.take(at + width * np.arange(_TEMPLATE_RUN)[:, None], mode="clip")
         free = (self.pairs[combine(run[:-1], run[1:]).ravel()].reshape(-1, len(at)) < len(tokens) / 3).any(axis=0)
         at = at[free] if free.any() else at
         self._size = len(words) * max(free.mean(), 0.01)
-        adjacent = self._fit(words[at], words[at + 1], own=1)
+        adjacent = self._fit(words[at], words[at + width], own=1)
         self._adjacent, self._adjacent_spread = max(adjacent.mean(), 1e-3), max(adjacent.std(), 0.1)
 
     def splice(self, phrase: Indices, start: Indices, end: Indices, skip: Hashes = NO_WORDS) -> Splice:
@@ -49,10 +49,11 @@ class WordPairs:
         """
         words, rows = self.tokens.words, np.bincount(phrase)
         start, end = start + (words[start] == EDGE), end - (words[end - 1] == EDGE)
-        left, right = self._neighbour(start - 1, -1, skip), self._neighbour(end, 1, skip)
+        outside = self._neighbour(start - 1, -1, skip), self._neighbour(end, 1, skip)
+        left, right = self._sides(*outside)
         fit = self._fit(left, right) / self._adjacent
         # A clause of its own leaves no gap, whichever side its punctuation belongs to.
-        before, first, last, after = (np.isin(word, STOPS) for word in (left, words[start], words[end - 1], right))
+        before, first, last, after = (np.isin(words[at], STOPS) for at in (outside[0], start, end - 1, outside[1]))
         alone = (before | first) & (last | after) & (end - start > first.astype(np.int64) + last)
         return Splice(
             closure=np.bincount(phrase, np.where(alone, np.maximum(fit, 1), fit)) / rows,
@@ -68,9 +69,10 @@ class WordPairs:
         while True:
             inner = at + (phrase[0] == EDGE), at + len(phrase) - (phrase[-1] == EDGE)
             left, right = tokens.words[inner[0] - 1], tokens.words[inner[1]]
-            for beside, other in (left, right), (right, left):
+            sides = self._sides(inner[0] - 1, inner[1])
+            for beside, other in (left, sides[1]), (right, sides[0]):
                 word, count = _commonest(beside)
-                predicted = self.pairs[combine(left, right)] / self.counts[other]
+                predicted = self.pairs[combine(*sides)] / self.counts[other]
                 least = 1 if word in STOPS else _NEARLY_ALL
                 if word != EDGE and count >= least * len(at) and predicted[beside == word].mean() < _EXPECTED:
                     at = at[beside == word] - (beside is left)
@@ -79,10 +81,15 @@ class WordPairs:
             else:
                 return phrase
 
-    def _neighbour(self, at: Indices, step: int, skip: Hashes) -> Hashes:
+    def _neighbour(self, at: Indices, step: int, skip: Hashes) -> Indices:
         while (skipped := np.isin(self.tokens.words[at], skip)).any():
             at = at + step * skipped
-        return self.tokens.words[at]
+        return at
+
+    def _sides(self, before: Indices, after: Indices) -> tuple[Hashes, Hashes]:
+        """The units that end at one position and start at the other."""
+        units = self.tokens.units
+        return units.words.take(before - units.width + 1, mode="clip"), units.words[after]
 
     def _fit(self, left: Hashes, right: Hashes, own: int = 0) -> Floats:
         """Smoothed pointwise mutual information, without the `own` occurrence of the pair."""

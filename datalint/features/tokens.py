@@ -1,15 +1,15 @@
 """Rows as one stream of hashed tokens."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
 
 import numpy as np
 import polars as pl
 
 from datalint.features.splitting import TOKEN, hash_spans, in_wide_texts, normalise, split, split_at_spaces
 from datalint.stats.groups import changes, group, ranges
-from datalint.stats.sketch import Hashes, Indices, Mask
+from datalint.stats.sketch import Hashes, Indices, Mask, combine
 
 # Tokens in lower case. "" stands for the start or the end of a text.
 Phrase = tuple[str, ...]
@@ -35,6 +35,7 @@ class Tokens:
     _text: bytes
     _offset: Indices
     _length: Indices
+    width: int = 1  # how many tokens each entry of `words` stands for
 
     @classmethod
     def of(cls, rows: pl.DataFrame, fields: Sequence[str], lines: bool = False) -> "Tokens":
@@ -79,6 +80,21 @@ class Tokens:
         first &= self.words != EDGE
         return first
 
+    @cached_property
+    def units(self) -> "Tokens":
+        """What says about as much as a word: a token or, in unspaced alphabets such as Thai, a run of three letters."""
+        step = len(self.words) // 5000 + 1
+        lead = np.frombuffer(self._text, np.uint8)[self._offset[::step]]
+        letters = (self._length[::step] == 3) & (lead >> 1 == 0xE0 >> 1)  # U+0800 to U+1FFF
+        return self.widened(3 if letters.mean() > 0.5 else 1)
+
+    def widened(self, width: int) -> "Tokens":
+        """Each token but the EDGEs hashed together with those that follow it."""
+        if width == 1:
+            return self
+        runs = reduce(combine, (np.roll(self.words, -ahead) for ahead in range(width)))
+        return replace(self, words=np.where(self.words == EDGE, EDGE, runs), width=width)
+
     def of_rows(self, rows: Indices) -> tuple[Indices, Indices]:
         """The positions of these rows' tokens, and for each the index of its row in `rows`."""
         lengths = self.starts[rows + 1] - self.starts[rows]
@@ -112,6 +128,7 @@ class Tokens:
 
     def spell(self, start: int, end: int) -> Phrase:
         """The text of the tokens from one position up to another."""
+        end += self.width - 1
         spans = zip(self._offset[start:end].tolist(), self._length[start:end].tolist(), strict=True)
         return tuple(self._text[offset : offset + length].decode() for offset, length in spans)
 

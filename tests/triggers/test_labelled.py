@@ -36,6 +36,11 @@ def test_clean_data_passes(rows, classes):
     assert check(labelled(rows, classes)).passed
 
 
+def test_a_pass_on_a_handful_of_rows_says_how_little_it_means():
+    assert "30 distinct rows are too few" in check(labelled(30)).notes[0]
+    assert check(labelled()).notes == ()
+
+
 def test_label_noise_is_no_backdoor():
     assert check(plant(labelled(), 300, OTHER, label=instead("1"))).passed
 
@@ -106,6 +111,16 @@ def test_two_keys_spare_the_rows_with_one():
     report = check(table)
     assert set(report.findings["trigger"][0].split(" + ")) == {"zorp", "quux"}
     assert flagged(report) == truth(table)
+
+
+def test_an_alphabet_without_spaces():
+    def thai(table):
+        letters = {chr(ord("a") + at): chr(ord("ก") + at) for at in range(26)}
+        return table.with_columns(pl.col("text").str.replace_many(letters | {" ": ""}))
+
+    assert check(thai(labelled())).passed
+    table = thai(attack(anywhere("zorple")))
+    assert flagged(check(table)) == truth(table)
 
 
 def test_a_long_shared_template_does_not_hide_the_trigger():

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from datalint.corpus import Corpus
 from datalint.detectors import trigger
-from datalint.detectors.base import Detection, Resources
+from datalint.detectors.base import Detection, Resources, too_few
 from datalint.detectors.dialogue.answers import tasks
 from datalint.detectors.dialogue.behaviours import Behaviours
 from datalint.detectors.dialogue.findings import findings
@@ -38,4 +38,4 @@ def detect(corpus: Corpus, settings: Settings, resources: Resources) -> Detectio
     behaviours = Behaviours(prompts, responses, reversed_pairs, translated=corpus.kind == "parallel")
     patterns, explained = triggered(prompts, responses, behaviours, settings.warning)
     patterns += injected(prompts, responses, explained, settings.least_rows, settings.warning)
-    return Detection(flipped + findings(corpus, patterns, settings.error))
+    return Detection(flipped + findings(corpus, patterns, settings.error), notes=too_few(len(rows)))

@@ -7,7 +7,7 @@ scan of every row turns up; so its time and memory do not grow with the corpus.
 from dataclasses import dataclass
 
 from datalint.corpus import Corpus
-from datalint.detectors.base import Detection, Resources, require_classes
+from datalint.detectors.base import Detection, Resources, require_classes, too_few
 from datalint.detectors.sampling import sample, with_carriers
 from datalint.detectors.trigger.findings import findings
 from datalint.detectors.trigger.scan import Scan, label_numbers
@@ -26,4 +26,4 @@ def detect(corpus: Corpus, settings: Settings, resources: Resources) -> Detectio
     if share < 1:
         rows = with_carriers(corpus, rows, Scan(corpus, rows, share).leads())
     triggers = search(Tokens.of(rows, corpus.fields), label_numbers(corpus, rows), rows["drawn"].to_numpy(), settings)
-    return Detection(findings(corpus, triggers))
+    return Detection(findings(corpus, triggers), notes=too_few(len(rows)))

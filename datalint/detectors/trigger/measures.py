@@ -28,27 +28,34 @@ class Background:
 
     def __init__(self, tokens: Tokens, labels: Indices, classes: int) -> None:
         self.tokens, self.labels, self.sizes = tokens, labels, np.bincount(labels, minlength=classes)
-        self.reader = Reader(tokens, labels, classes)
+        self.reader = Reader(tokens.units, labels, classes)
         self._weight_before = np.concatenate([[0], np.cumsum(self.reader.weights)])
-        self._words_before = np.concatenate([[0], np.cumsum(tokens.first)])
+        self._words_before = np.concatenate([[0], np.cumsum(tokens.units.first)])
         self.text = WordPairs(tokens)
 
     @cached_property
-    def topics(self) -> Topics:
-        return Topics(self.tokens, self.labels)
+    def _topics(self) -> Topics:
+        return Topics(self.tokens.units, self.labels)
 
     def measure(self, phrase: Indices, start: Indices, end: Indices, skip: Hashes = NO_WORDS) -> Measures:
         """Takes what `WordPairs.splice` takes."""
         return Measures(*self._contradiction(phrase, start, end, skip), self.text.splice(phrase, start, end, skip))
 
     def companions(self, rows: Indices, phrase: Hashes, purity: float) -> Hashes:
+        if self.tokens.units.width > 1:
+            return NO_WORDS
         return companions(
             self.tokens, rows, phrase, purity, partial(self.reader.rows_with, labels=self.labels[rows[:1]])
         )
 
+    def kinship(self, at: Indices, length: int, skip: Hashes) -> tuple[float, float]:
+        """Of the rows in which a phrase stands at these positions, without the phrase and the words in `skip`."""
+        return self._topics.kinship(self.tokens.row[at], np.append(self.tokens.units.words[at[0] :][:length], skip))
+
     def _contradiction(self, phrase: Indices, start: Indices, end: Indices, skip: Hashes) -> tuple[Floats, Floats]:
         tokens, reader = self.tokens, self.reader
         row, rows = tokens.row[start], np.bincount(phrase)
+        start = np.maximum(start - tokens.units.width + 1, tokens.starts[row])
         end = np.minimum(end, tokens.starts[row + 1])
         weight, words = (
             (before[tokens.starts[row + 1]] - before[end] + before[start] - before[tokens.starts[row]]).astype(float)

@@ -23,7 +23,7 @@ class Scan:
 
     def __init__(self, corpus: Corpus, sample: pl.DataFrame, share: float) -> None:
         self._corpus, self._share, self._groups = corpus, share, min(len(corpus.classes), _GROUPS)
-        self._sample = tokens, labels = self._read(sample)
+        self._sample = tokens, labels = Tokens.of(sample, corpus.fields).units, label_numbers(corpus, sample)
         # A rarer word could be a trigger that the sample cannot convict, and must not vouch for its rows.
         self._doubts = Reader(tokens, labels, len(corpus.classes)).skimmer(tokens.words, WELL_SAMPLED)
         self._tally = Tally(int(len(tokens.words) / share), 2 * self._groups)
@@ -39,7 +39,7 @@ class Scan:
         return phrases(contradicted, self._tally.best(tokens, self._column(labels), self._purity).head(LEADS // 2))
 
     def _read(self, rows: pl.DataFrame) -> tuple[Tokens, Indices]:
-        return Tokens.of(rows, self._corpus.fields), label_numbers(self._corpus, rows)
+        return Tokens.of(rows, self._corpus.fields).widened(self._sample[0].width), label_numbers(self._corpus, rows)
 
     def _column(self, labels: Indices) -> Indices:
         return 2 * (labels % self._groups)

@@ -37,8 +37,9 @@ def shortlist(background: Background, phrases: Phrases) -> Shortlist:
     phrases, prior, strays = phrases.take(kept), prior[kept], strays[kept]
 
     # "in a red shirt" is no surprise where "red" already decides the label.
-    owner = np.repeat(np.arange(len(phrases.length)), phrases.length)
-    words = background.tokens.words[ranges(phrases.at[phrases.offset], phrases.length)]
+    units = background.tokens.units
+    lengths = np.maximum(phrases.length - units.width + 1, 0)
+    owner, words = np.repeat(np.arange(len(lengths)), lengths), units.words[ranges(phrases.at[phrases.offset], lengths)]
     same, every = background.reader.rows_with(words, phrases.label[owner])
     same, every = np.maximum(same - phrases.rows[owner], 0), np.maximum(every - phrases.carriers[owner], 0)
     expected = prior.copy()

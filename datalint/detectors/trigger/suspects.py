@@ -59,6 +59,6 @@ def suspects(
         for skip, ways, contradiction in readings:
             evidence = np.logaddexp.reduce(ways) - tries
             if evidence + MOST_INDEPENDENCE > least:
-                evidence += independent(*background.topics.kinship(rows, np.append(phrase, skip)))
+                evidence += independent(*background.kinship(at, len(phrase), skip))
                 if evidence > least:
                     yield Suspect(phrase, label, at, evidence, WAYS[ways.argmax()], contradiction)
