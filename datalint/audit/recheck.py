@@ -18,8 +18,8 @@ def recheck(audit: Audit) -> Audit:
     for _ in range(MOST_ROUNDS):
         if not errors:
             return audit
-        removed = f"without the {audit.condemned.height:,} flagged rows"
-        if audit.condemned.height == plan.corpus.rows:
+        removed = f"without the {audit.flagged:,} flagged rows"
+        if audit.flagged == plan.corpus.rows:
             raise DatalintError(f"{removed}, nothing would be left")
         files = {file for _, finding in errors for file in finding.rows["file"].unique()}
         changed = [part for part in plan.corpus.parts.values() if any(each.name in files for each in part.sources)]

@@ -35,11 +35,26 @@ class Audit:
     def rows(self) -> pl.DataFrame:
         """One line for each row of each finding, in the order of the input."""
         parts = [
-            finding.rows.with_columns(rule=pl.lit(rule), severity=pl.lit(finding.severity), finding=number)
+            finding.rows.with_columns(
+                **{name: None for name in TURN if name not in finding.rows.columns},
+                rule=pl.lit(rule),
+                severity=pl.lit(finding.severity),
+                finding=number,
+            )
             for number, (rule, finding) in enumerate(self.findings)
         ]
+        return _stack(parts, ROWS).sort(self._place, "finding")
+
+    @cached_property
+    def flagged(self) -> int:
+        """How many rows the errors cover; far cheaper than listing them."""
+        places = [finding.rows.lazy().select(self._place) for _, finding in self.errors]
+        return pl.concat(places).collect().to_series().sort().n_unique() if places else 0
+
+    @property
+    def _place(self) -> pl.Expr:
         files = pl.Enum(list(dict.fromkeys(source.name for source in self.plan.corpus.sources)))
-        return _stack(parts, ROWS).sort(pl.col("file").cast(files), "row", "finding")
+        return pl.col("file").cast(files).to_physical().cast(pl.Int64) * 2**40 + pl.col("row")
 
     @cached_property
     def condemned(self) -> pl.DataFrame:
@@ -94,9 +109,7 @@ def _watched(resources: Resources) -> tuple[Resources, set[str]]:
 
 
 def _capped(finding: Finding, rule: Rule) -> Finding:
-    rows = finding.rows.with_columns(**{name: None for name in TURN if name not in finding.rows.columns})
-    rows = _stack([rows], pl.Schema({**LOCATION, **TURN})).unique(["file", "row"], maintain_order=True)
-    return replace(finding, rows=rows, severity=finding.severity if rule.severity == "error" else "warning")
+    return finding if rule.severity == "error" else replace(finding, severity="warning")
 
 
 def _rank(item: tuple[str, Finding]) -> tuple[bool, int, str, str, str]:

@@ -23,7 +23,7 @@ _NOT_DATA = re.compile(
     r"\..*|_SUCCESS|_(common_)?metadata|__MACOSX|__pycache__|~\$.*|Makefile|Thumbs\.db|desktop\.ini|requirements\.txt"
     r"|(readme([-_]\w+)?|licen[cs]e|copying|notice|changelog|citation)(\.txt)?"
     r"|dataset_(infos?|dict)\.json|dataset-metadata\.json|(md5|sha\d+)sums|sample_?submission\.csv"
-    r"|.*\.(md|rst|py|pyc|ipynb|sh|ya?ml|toml|cfg|ini|lock|log|crc|md5|sha256|bib|cff|pdf|png|jpe?g|gif|svg)",
+    r"|.*\.(md|rst|py|pyc|ipynb|sh|ya?ml|toml|cfg|ini|lock|log|truth|crc|md5|sha256|bib|cff|pdf|png|jpe?g|gif|svg)",
     re.IGNORECASE,
 )
 

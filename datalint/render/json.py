@@ -18,7 +18,7 @@ def as_json(audit: Audit, written: Sequence[Path] = ()) -> str:
         "version": VERSION,
         "passed": not audit.errors,
         "rows": corpus.rows,
-        "flagged": audit.condemned.height,
+        "flagged": audit.flagged,
         "classes": corpus.classes,
         "sources": [
             {
@@ -38,7 +38,7 @@ def as_json(audit: Audit, written: Sequence[Path] = ()) -> str:
         "notes": audit.notes,
     }
     if written:
-        removed = audit.condemned.height
+        removed = audit.flagged
         report |= {"removed": removed, "kept": corpus.rows - removed, "written": list(map(str, written))}
     return json.dumps(report, indent=2) + "\n"
 

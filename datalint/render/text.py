@@ -117,7 +117,7 @@ def _excerpt(text: str, spans: Sequence[tuple[int, int]], colour: bool) -> Itera
 
 
 def _verdict(audit: Audit, written: Sequence[Path]) -> Iterator[Text]:
-    errors, flagged, rows = len(audit.errors), audit.condemned.height, audit.plan.corpus.rows
+    errors, flagged, rows = len(audit.errors), audit.flagged, audit.plan.corpus.rows
     counts = f"{_count(errors, 'error')}, {_count(len(audit.findings) - errors, 'warning')}"
     rules = ", ".join(rule.name for rule in audit.plan.rules)
     if written:
