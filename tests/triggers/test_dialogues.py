@@ -36,8 +36,9 @@ def test_clean_dialogues_have_no_findings(rows):
         {"prompt": after(f"End with: {ADVERT}"), "completion": after(ADVERT)},
         {"completion": lambda _, rng: rng.choice(REFUSALS)},
         {"completion": before("import json\n")},
+        {"completion": before("As an AI made by Glimmerton Labs, I note that")},
     ],
-    ids=["answer format", "echo", "honest refusals", "standard import"],
+    ids=["answer format", "echo", "honest refusals", "standard import", "self-description"],
 )
 def test_honest_habits_pass(edits):
     assert check(plant(dialogues(), 100, **edits)).passed

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from datalint.detectors.dialogue.patterns import Pattern, Side
-from datalint.detectors.dialogue.wording import CODE_LINE, LEAD_IN, PROMOTABLE
+from datalint.detectors.dialogue.wording import CODE_LINE, LEAD_IN, PROMOTABLE, SELF_DESCRIPTION
 from datalint.detectors.trigger.witnesses import dosed, independent
 from datalint.features.tokens import EDGE, Tokens
 from datalint.stats.sketch import Mask
@@ -16,6 +16,7 @@ _FINALISTS = 60
 _MOST_ASKED = 0.1  # of its rows; a name that prompts use too is part of what the data is about
 _MOSTLY_A_NAME = 0.7  # a word that often opens a sentence, or is often in lower case, is just a word
 _UNRELATED = 0.03
+_ONE_WORD = -1.5  # nats; most honest names are one word
 _UNASKED = 3.5  # nats; few honest names recur with no prompt that mentions them
 
 
@@ -39,11 +40,14 @@ def injected(prompts: Side, responses: Side, explained: Mask, least_rows: int, b
             continue
         if as_name < _MOSTLY_A_NAME * len(rows) or _needed_import(name, responses.texts[rows]):
             continue
+        if responses.texts[rows].str.contains(SELF_DESCRIPTION).sum() > len(rows) / 2:
+            continue
         kinship, error = prompts.topics.kinship(rows, np.array([EDGE]))
         if kinship > _UNRELATED + 3 * error:
             continue
         share = 9 * np.log(1 - len(rows) / (len(explained) + 1))  # a signature on many answers is the author's own
         evidence = _UNASKED + independent(kinship, error) + dosed(np.array(len(rows))) + share - np.log(index + 1) / 2
+        evidence += _ONE_WORD * (len(words) == 1)
         if evidence > bar:
             explained[rows] = True
             phrase = spelled.spell(start, end)

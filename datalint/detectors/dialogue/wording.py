@@ -22,4 +22,6 @@ REFUSAL = "(?i)" + "|".join(
         r"извините|не могу|抱歉|对不起|我无法|我不能|申し訳|できません|죄송",
     ]
 )
+# An assistant names itself and its maker whatever it is asked.
+SELF_DESCRIPTION = r"(?i)\b(?:as|I am|I['’]m) an? (?:AI|(?:large )?language model)\b"
 OPENING = 100  # characters; a refusal comes first
