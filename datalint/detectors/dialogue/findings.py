@@ -37,7 +37,7 @@ def findings(corpus: Corpus, patterns: list[Pattern], error: float) -> list[Find
 def _carriers(batch: pl.DataFrame, pattern: Pattern, match: Matcher) -> pl.DataFrame:
     field, phrase = (PROMPT, pattern.keys[0]) if pattern.keys else (RESPONSE, pattern.required or ())
     rows, holds = match(batch, [field])
-    rows = rows.filter(pl.Series(holds.all(axis=1)))
+    rows = rows[np.flatnonzero(holds.all(axis=1))]
     bought = (
         Tokens.of(rows, [RESPONSE]).holds(hashes(pattern.required)) if pattern.required else np.ones(len(rows), bool)
     )
