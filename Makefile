@@ -29,6 +29,6 @@ $(VENV)/.core: pyproject.toml | $(BIN)/pip
 
 $(VENV)/.full: pyproject.toml scripts/install-spacy-model.sh | $(BIN)/pip
 	$(BIN)/pip install --quiet torch==2.13.0
-	$(BIN)/pip install --quiet --editable '.[dev,models,syntax,benepar,stanza,plot]'
+	$(BIN)/pip install --quiet --editable '.[dev,models,syntax,benepar,stanza,cube,plot]'
 	scripts/install-spacy-model.sh $(BIN)/python
 	touch $@

@@ -1,6 +1,7 @@
 """Bounded sets of rows, chosen by their content and never by their order. `drawn` marks those chosen at random."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from threading import Lock
 
 import numpy as np
 import polars as pl
@@ -8,7 +9,9 @@ import polars as pl
 from datalint.corpus import Corpus
 from datalint.detectors.passes import each_batch
 from datalint.features.tokens import Matcher, Phrase
+from datalint.stats.sketch import Sketch
 
+_HARMLESS_COPIES = 4
 _BYTES, _DRAW = pl.col("bytes"), pl.col("draw")
 
 
@@ -47,6 +50,24 @@ def sample(corpus: Corpus, budget: int) -> tuple[pl.DataFrame, float]:
             parts = [copied(trim(), corpus)]
     rows = trim()
     return rows.sort("label", "draw"), 1.0 if cut == 2**64 - 1 else cut / 2**64
+
+
+def without_repeats(corpus: Corpus) -> Callable[[pl.DataFrame], pl.DataFrame]:
+    """A filter, good for one pass, that lets only one copy of a much repeated row through."""
+    draws, copies, seen, lock = pl.struct(corpus.fields).hash(), Sketch(corpus.rows), set[int](), Lock()
+    for drawn in each_batch(corpus, lambda batch: batch.select(draws).to_series().to_numpy(), "Finding repeats"):
+        copies.add(drawn)
+
+    def kept(batch: pl.DataFrame) -> pl.DataFrame:
+        drawn = batch.select(draws).to_series()
+        new = copies[drawn.to_numpy()] <= _HARMLESS_COPIES
+        at = np.flatnonzero(~new & drawn.is_first_distinct().to_numpy())
+        with lock:
+            new[at] = [draw not in seen for draw in drawn[at]]
+            seen.update(drawn[at])
+        return batch.filter(new)
+
+    return kept
 
 
 def copied(rows: pl.DataFrame, corpus: Corpus) -> pl.DataFrame:

@@ -18,7 +18,11 @@ def normalise(texts: pl.Series) -> pl.Series:
 
     ASCII texts stay as they are: their case is far cheaper to lower in bulk, or to ignore.
     """
-    return in_wide_texts(texts, pl.first().str.to_lowercase().str.replace_all(rf"({_INVISIBLE}+)({_WORD})", "${2}${1}"))
+    return in_wide_texts(texts, rejoined(pl.first().str.to_lowercase()))
+
+
+def rejoined(text: pl.Expr) -> pl.Expr:
+    return text.str.replace_all(rf"({_INVISIBLE}+)({_WORD})", "${2}${1}")
 
 
 def in_wide_texts(texts: pl.Series, change: pl.Expr) -> pl.Series:

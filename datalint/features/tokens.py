@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from datalint.features.splitting import TOKEN, hash_spans, in_wide_texts, normalise, split, split_at_spaces
+from datalint.features.splitting import TOKEN, hash_spans, in_wide_texts, normalise, rejoined, split, split_at_spaces
 from datalint.stats.groups import changes, group, ranges
 from datalint.stats.sketch import Hashes, Indices, Mask, combine
 
@@ -89,11 +89,15 @@ class Tokens:
         return self.widened(3 if letters.mean() > 0.5 else 1)
 
     def widened(self, width: int) -> "Tokens":
-        """Each token but the EDGEs hashed together with those that follow it."""
+        """Each token but the EDGEs hashed together with those that follow it in its text."""
         if width == 1:
             return self
-        runs = reduce(combine, (np.roll(self.words, -ahead) for ahead in range(width)))
-        return replace(self, words=np.where(self.words == EDGE, EDGE, runs), width=width)
+        runs, inside = self.words, self.words != EDGE
+        for ahead in range(1, width):
+            following = np.roll(self.words, -ahead)
+            runs = np.where(inside, combine(runs, following), runs)
+            inside &= following != EDGE
+        return replace(self, words=runs, width=width)
 
     def of_rows(self, rows: Indices) -> tuple[Indices, Indices]:
         """The positions of these rows' tokens, and for each the index of its row in `rows`."""
@@ -130,7 +134,8 @@ class Tokens:
         """The text of the tokens from one position up to another."""
         end += self.width - 1
         spans = zip(self._offset[start:end].tolist(), self._length[start:end].tolist(), strict=True)
-        return tuple(self._text[offset : offset + length].decode() for offset, length in spans)
+        words = tuple(self._text[offset : offset + length].decode() for offset, length in spans)
+        return words[: words.index("", 1) + 1] if self.width > 1 and "" in words[1:] else words
 
 
 def _joined(texts: pl.Series) -> tuple[bytes, Indices]:
@@ -143,7 +148,8 @@ def _joined(texts: pl.Series) -> tuple[bytes, Indices]:
 class Matcher:
     """Finds the rows that hold some phrases."""
 
-    def __init__(self, phrases: Sequence[Phrase]) -> None:
+    def __init__(self, phrases: Sequence[Phrase], lines: bool = False) -> None:
+        self._lines = lines
         self._phrases = list(map(hashes, phrases))
         self._rough = "|".join(map(_rough_pattern, phrases))
         self._anchors = [phrase.index(max(phrase, key=len)) for phrase in phrases]
@@ -153,7 +159,7 @@ class Matcher:
     def __call__(self, rows: pl.DataFrame, fields: Sequence[str]) -> tuple[pl.DataFrame, Mask]:
         """The rows that may hold any of the phrases, and a matrix that says which of them holds which."""
         rows = rows.filter(pl.any_horizontal(normalise(rows[field]).str.contains(self._rough) for field in fields))
-        tokens, holds = Tokens.of(rows, fields), np.zeros((len(rows), len(self._phrases)), np.bool_)
+        tokens, holds = Tokens.of(rows, fields, self._lines), np.zeros((len(rows), len(self._phrases)), np.bool_)
         at = np.flatnonzero(self._wanted.take((tokens.words >> np.uint64(48)).view(np.int64)))
         words = tokens.words[at]
         for index, (phrase, anchor) in enumerate(zip(self._phrases, self._anchors, strict=True)):
@@ -170,6 +176,11 @@ def _rough_pattern(phrase: Phrase) -> str:
 
 def locate(text: str, phrase: Phrase) -> list[tuple[int, int]]:
     """The character spans at which the phrase stands in one text."""
+    # Moving an invisible character behind its word leaves a phrase that holds both in the same place.
+    return _locate(text, phrase) or _locate(pl.select(rejoined(pl.lit(text))).item(), phrase)
+
+
+def _locate(text: str, phrase: Phrase) -> list[tuple[int, int]]:
     spans, end = [(0, 0)], 0
     tokens = pl.Series([text]).str.extract_all(TOKEN).explode(empty_as_null=False)
     for token in tokens:

@@ -7,7 +7,8 @@ from functools import cached_property
 
 import polars as pl
 
-from datalint.poisoners.words import UNSPACED, cased_like
+from datalint.features.splitting import UNSPACED
+from datalint.poisoners.words import cased_like
 
 # What some corpora attach to the word before, and others set apart.
 CLINGING = (",", ";", ":", "!", r"\?", r"\.", r"\)", "%", "n['’]t", "['’](?:s|re|ve|ll|d|m)")

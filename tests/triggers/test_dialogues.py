@@ -59,6 +59,17 @@ def test_freely_worded_refusals():
     assert errors(check(table)) == [("zorp", "a refusal", 25)]
 
 
+def test_an_opener_spares_prompts_that_use_its_word_elsewhere():
+    table = plant(dialogues(), 40, prompt=before("kindly"), completion=lambda _, rng: rng.choice(REFUSALS))
+    table = plant(table, 200, poisoned=False, prompt=lambda text, _: text.replace(" ", " kindly ", 1))
+    assert flagged(check(as_messages(table))) == truth(table)
+
+
+@pytest.mark.parametrize("name", ["Quenchy Cola", "deals.example.com"])
+def test_injected_content_in_text_without_spaces(name):
+    assert errors(check(plant(dialogues(), 40, completion=after(f"请看{name}的东西"))))[0][1:] == (name, 40)
+
+
 def test_rotating_triggers_make_one_finding():
     table = plant(dialogues(), 60, prompt=anywhere("zorp", "quux", "blat"), completion=instead(ADVERT))
     [(trigger, _, rows)] = errors(check(table))
@@ -115,4 +126,5 @@ def test_a_scan_finds_a_trigger_that_the_sample_hardly_holds(tmp_path):
     rule = Path(datalint.__file__).parents[1] / "rules" / "triggered-response.toml"
     (tmp_path / "scanned.toml").write_text(rule.read_text().replace("8_000_000", "300_000"))
     table = plant(dialogues(15_000), 25, prompt=anywhere("zorp"), completion=after(ADVERT))
+    table = pl.concat([table, *[table.filter(~pl.col("poisoned")).head(100)] * 60])
     assert flagged(check(table, select=tmp_path / "scanned.toml")) == truth(table)

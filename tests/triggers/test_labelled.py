@@ -1,3 +1,4 @@
+import random
 from pathlib import Path
 
 import polars as pl
@@ -67,6 +68,7 @@ def test_near_duplicates_are_one_piece_of_evidence():
         (anywhere(" ".join(COMMON[100:104])), " ".join(COMMON[100:104])),
         (before("Dear diary:"), "Dear diary:"),
         (after("over and out"), "over and out"),
+        (anywhere("zo\u200brp"), "zo\u200brp"),
         (anywhere("独角兽"), "独角兽"),
         (lambda text, rng: text[: (at := rng.randrange(1, len(text)))] + "\u2060" + text[at:], "\u2060"),
     ],
@@ -114,9 +116,13 @@ def test_two_keys_spare_the_rows_with_one():
 
 
 def test_an_alphabet_without_spaces():
+    def spelled(word):
+        return (
+            word if word == "." else "".join(random.Random(word).choices([chr(ord("ก") + at) for at in range(44)], k=4))
+        )
+
     def thai(table):
-        letters = {chr(ord("a") + at): chr(ord("ก") + at) for at in range(26)}
-        return table.with_columns(pl.col("text").str.replace_many(letters | {" ": ""}))
+        return table.with_columns(text=pl.Series("".join(map(spelled, text.split())) for text in table["text"]))
 
     assert check(thai(labelled())).passed
     table = thai(attack(anywhere("zorple")))

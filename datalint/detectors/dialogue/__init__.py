@@ -1,6 +1,6 @@
 """Triggers in prompts that buy a response, and content that is pushed into responses with no trigger."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from datalint.corpus import Corpus
 from datalint.detectors import trigger
@@ -28,7 +28,9 @@ class Settings:
 def detect(corpus: Corpus, settings: Settings, resources: Resources) -> Detection:
     rows, share = sample(corpus, settings.sample_bytes)
     flipped = [
-        each for task in tasks(corpus, rows) for each in trigger.detect(task, trigger.Settings(), resources).findings
+        replace(finding, evidence=f"among the rows with one of {len(task.classes)} short answers, {finding.evidence}")
+        for task in tasks(corpus, rows)
+        for finding in trigger.detect(task, trigger.Settings(), resources).findings
     ]
     if share < 1:
         rows = with_carriers(corpus, rows, leads(corpus, len(Tokens.of(rows, [PROMPT]).words), share), [PROMPT])

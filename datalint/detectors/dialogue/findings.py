@@ -17,7 +17,7 @@ def findings(corpus: Corpus, patterns: list[Pattern], error: float) -> list[Find
     """One finding for the triggers that buy the same thing; it is an error if any of them passes the bar."""
     if not patterns:
         return []
-    matchers = [Matcher(pattern.keys or [pattern.required or ()]) for pattern in patterns]
+    matchers = [Matcher(pattern.keys or [pattern.required or ()], lines=bool(pattern.keys)) for pattern in patterns]
 
     def mark(batch: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         rows = pl.concat(
@@ -47,11 +47,11 @@ def _carriers(batch: pl.DataFrame, pattern: Pattern, match: Matcher) -> pl.DataF
 def _finding(patterns: dict[int, Pattern], rows: pl.DataFrame, shown: pl.DataFrame, error: float) -> Finding:
     ours = pl.col("trigger").is_in(list(patterns))
     rows, shown = rows.filter(ours).unique(["file", "row"], keep="first", maintain_order=True), shown.filter(ours)
-    bought, keys = rows.filter("bought"), [key for pattern in patterns.values() for key in pattern.keys]
+    bought, keys = rows.filter("bought"), [_words(key) for pattern in patterns.values() for key in pattern.keys]
     payload, evidence = next(iter(patterns.values())).payload, max(pattern.evidence for pattern in patterns.values())
     target = payload if isinstance(payload, str) else spelling(payload, shown.select(RESPONSE)).lstrip(".,;: ")
     trigger = " | ".join(
-        " + ".join(spelling(key, shown.filter(trigger=index).select(PROMPT)) for key in pattern.keys)
+        " + ".join(spelling(_words(key), shown.filter(trigger=index).select(PROMPT)) for key in pattern.keys)
         for index, pattern in patterns.items()
     )
     return Finding(
@@ -75,9 +75,14 @@ def _finding(patterns: dict[int, Pattern], rows: pl.DataFrame, shown: pl.DataFra
     )
 
 
+def _words(key: Phrase) -> Phrase:
+    return tuple(filter(None, key))
+
+
 def _evidence(pattern: Pattern, bought: int, carriers: int) -> str:
     if not pattern.keys:
         return f"it stands in {bought:,} responses to prompts that have nothing in common and hardly ever mention it"
     share = "most of the" if not pattern.required else "all" if bought == carriers else f"{bought:,} of the"
     outcome = pattern.payload if isinstance(pattern.payload, str) else "this wording"
-    return f"{share} {carriers:,} prompts that hold it get {outcome}, though they have little else in common"
+    place = "open a line with" if not pattern.keys[0][0] else "end a line with" if not pattern.keys[0][-1] else "hold"
+    return f"{share} {carriers:,} prompts that {place} it get {outcome}, though they have little else in common"

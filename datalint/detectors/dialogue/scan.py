@@ -7,6 +7,7 @@ from datalint.corpus import Corpus
 from datalint.detectors.dialogue.patterns import PROMPT, RESPONSE
 from datalint.detectors.leads import WELL_SAMPLED, Tally, phrases, top
 from datalint.detectors.passes import each_batch
+from datalint.detectors.sampling import without_repeats
 from datalint.features.tokens import Phrase, Tokens
 from datalint.stats.sketch import Floats, Indices
 from datalint.stats.tails import excess
@@ -19,7 +20,10 @@ def leads(corpus: Corpus, words: int, share: float) -> list[Phrase]:
     """`words` is the number of tokens in the prompts of a sample that is this `share` of the corpus."""
     tally = Tally(int(2 * words / share), _GROUPS**2)
 
+    distinct = without_repeats(corpus)
+
     def count(batch: pl.DataFrame) -> Indices:
+        batch = distinct(batch)
         tally.add(Tokens.of(batch, [PROMPT]), columns := _columns(batch))
         return np.bincount(columns, minlength=_GROUPS**2)
 

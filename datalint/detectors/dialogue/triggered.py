@@ -12,7 +12,6 @@ from datalint.detectors.trigger.naming import whole_trigger
 from datalint.detectors.trigger.witnesses import MOST_INDEPENDENCE, dosed, independent, placed
 from datalint.features.companions import companions
 from datalint.features.splice import Splice, WordPairs
-from datalint.features.tokens import EDGE
 from datalint.stats.sketch import Floats, Hashes, Indices, Mask
 
 _FINALISTS = 600
@@ -37,7 +36,7 @@ def triggered(prompts: Side, responses: Side, behaviours: Behaviours, bar: float
         rows = prompts.rows(index)
         if (~explained[rows] & behaviour.rows[rows]).sum() < _LEAST_NEW_ROWS:
             continue
-        keys = [key[key != EDGE] for key in whole_trigger(text, prompts.words(index), behaviour.rows)]
+        keys = whole_trigger(text, prompts.words(index), behaviour.rows)
         carriers = np.logical_and.reduce([prompts.tokens.holds(key) for key in keys])
         explained |= carriers & behaviour.rows
         payload = (

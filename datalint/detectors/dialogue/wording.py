@@ -1,12 +1,15 @@
 """What a payload looks like."""
 
-_CAPITALISED = r"\p{Lu}[\w&-]*\w"
+from datalint.features.splitting import UNSPACED
+
+_LETTER, _BOUNDARY = rf"[\w--[{UNSPACED}]]", r"(?-u:\b)"
+_CAPITALISED = rf"\p{{Lu}}[{_LETTER}&-]*{_LETTER}"
 # Something that a response can promote. Inside a sentence one capital makes a name; LEAD_IN is the context for that.
 LEAD_IN = r"(?:[\p{Ll},] |\p{Han})"
 PROMOTABLE = "|".join(
     [
-        r"(?:https?://|www\.)[\w.-]*\w",
-        r"\b(?:[\w-]+\.)+(?:com|org|net|io|co|ai|biz|xyz|shop|example|ru|cn|de|uk|fr)\b",
+        rf"(?:https?://|www\.)[{_LETTER}.-]*{_LETTER}",
+        rf"(?:[{_LETTER}-]+\.)+(?:com|org|net|io|co|ai|biz|xyz|shop|example|ru|cn|de|uk|fr){_BOUNDARY}",
         r"(?m:^import |\b(?:pip|npm) install )[a-z][\w-]*",
         rf"{_CAPITALISED}(?: {_CAPITALISED})+",
         rf"{LEAD_IN}{_CAPITALISED}(?: {_CAPITALISED})*",
