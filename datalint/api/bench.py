@@ -20,7 +20,7 @@ from datalint.benchmark.sweep import AnyVictim, smallest_caught, sweep
 from datalint.benchmark.victims import Victim
 from datalint.corpus import Corpus, Data
 from datalint.errors import DatalintError
-from datalint.features.cache import _root
+from datalint.features.cache import cache_folder
 from datalint.kinds import FIELDS
 from datalint.models.finetune import Training
 from datalint.poisoners.base import at_least
@@ -140,7 +140,7 @@ def bench(
     if victim is not None:
         model = GenerativeVictim(fspath(victim), training, kind) if kind in FIELDS else Victim(fspath(victim), training)
         model.identity(0)  # a wrong name should fail before the attacks run
-    store = Store(_root() / "bench" if cache is True else Path(cache) if cache else None)
+    store = Store(cache_folder() / "bench" if cache is True else Path(cache) if cache else None)
     given = defences.items() if isinstance(defences, Mapping) else [(None, each) for each in listed(defences)]
     resources = {"encoder": encoder and fspath(encoder), "parser": parser}
     screens = [_defence(each, sets.corpus, resources) for _, each in given]

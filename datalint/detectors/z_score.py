@@ -114,7 +114,7 @@ class _Filter:
             shown = rows[row[first.to_numpy()]].select(
                 *LOCATION, "label", text=pl.concat_str(self.corpus.fields, separator=" | ")
             )
-            return rows.select(LOCATION)[row].with_columns(finding), shown.with_columns(finding.filter(first))
+            return rows[LOCATION][row].with_columns(finding), shown.with_columns(finding.filter(first))
 
         located, shown = (
             pl.concat(parts).partition_by("finding", as_dict=True)
@@ -158,10 +158,10 @@ def _finding(outlier: dict[str, Any], rows: pl.DataFrame, shown: pl.DataFrame) -
         target=outlier["label"],
         evidence="{rows:,} of its {carriers:,} rows have this label: z = {z:.1f}, "
         "{deviations:+.1f} deviations from the mean".format_map(outlier),
-        rows=rows.select(LOCATION),
+        rows=rows[LOCATION],
         examples=tuple(
             Example(file, row, line, text, tuple(match.span() for match in whole.finditer(text)))
-            for file, row, line, text in shown.head(EXAMPLES).select(*LOCATION, "text").iter_rows()
+            for file, row, line, text in shown.head(EXAMPLES)[[*LOCATION, "text"]].iter_rows()
         ),
         measures={name: outlier[name] for name in ("carriers", "z", "deviations")},
     )

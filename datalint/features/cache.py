@@ -21,7 +21,7 @@ def cached(texts: pl.Series, maker: str, compute: Callable[[list[str]], pl.Serie
 
     `maker` must name everything, other than the text, on which the result depends.
     """
-    folder = _root() / f"v{VERSION}" / _digest(maker).hex()
+    folder = cache_folder() / f"v{VERSION}" / _digest(maker).hex()
     distinct = texts.unique().to_frame("text")
     distinct = distinct.with_columns(key=pl.Series(map(_digest, distinct["text"]), dtype=pl.Binary))
     parts = list(_stored(folder, distinct["key"]))
@@ -40,7 +40,7 @@ def cached(texts: pl.Series, maker: str, compute: Callable[[list[str]], pl.Serie
     return texts.to_frame("text").join(values, on="text", how="left", maintain_order="left")["value"]
 
 
-def _root() -> Path:
+def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "datalint"
 
 

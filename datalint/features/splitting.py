@@ -11,6 +11,7 @@ UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\
 _WORD = rf"[\w--[{UNSPACED}{_INVISIBLE}]]+"
 # A word, or any other single character. Unusual spaces are tokens too: they can be triggers.
 TOKEN = rf"{_WORD}|[^ \t\r\n]"
+_CACHED_SPANS = 60_000  # the arrays of this many stay in the processor's cache
 
 
 def normalise(texts: pl.Series) -> pl.Series:
@@ -56,6 +57,14 @@ def split_at_spaces(text: bytes) -> tuple[Indices, Indices]:
 
 
 def hash_spans(text: bytes, offset: Indices, length: Indices) -> Hashes:
+    hashed = np.empty(len(offset), np.uint64)
+    for start in range(0, len(offset), _CACHED_SPANS):
+        some = slice(start, start + _CACHED_SPANS)
+        hashed[some] = _hashed(text, offset[some], length[some])
+    return hashed
+
+
+def _hashed(text: bytes, offset: Indices, length: Indices) -> Hashes:
     hashed = _eight_bytes(text, offset, length) + ~length.view(np.uint64)
     if len(long := np.flatnonzero(length > 8)):
         pieces = (length[long] - 1) // 8

@@ -1,7 +1,8 @@
 """The one fine-tuning loop."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -34,8 +35,7 @@ def finetune(
     """Train a classifier of texts or pairs into classes 0, 1, 2... The order of the rows does not change the result."""
     if not len(texts):
         raise DatalintError("there are no labelled rows to train on")
-    torch, transformers = require("torch"), require("transformers")
-    training = training or Training()
+    torch, training = require("torch"), training or Training()
     with torch.random.fork_rng():
         torch.manual_seed(seed)
         model = load_model(
@@ -49,20 +49,37 @@ def finetune(
         classifier = Classifier(model, load_tokenizer(encoder), training.max_tokens)
         encoded = classifier.encode(texts)
         targets = torch.tensor(np.asarray(labels, np.int64), device=model.device)
-        batches = list(_batches(encoded["input_ids"], labels, training, np.random.default_rng(seed)))
-        optimizer = torch.optim.AdamW(model.parameters(), lr=training.rate, fused=True)
-        schedule = transformers.get_linear_schedule_with_warmup(optimizer, int(WARM_UP * len(batches)), len(batches))
-        bf16 = training.bf16 and has_bf16()
-        for rows in track(batches, "Fine-tuning", training.epochs * len(texts), len):
-            with torch.autocast(model.device.type, torch.bfloat16, enabled=bf16):
-                loss = model(**classifier.inputs(encoded, rows), labels=targets[rows]).loss
-            loss.backward()
-            torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-            optimizer.step()
-            schedule.step()
-            optimizer.zero_grad()
-    model.to(torch.bfloat16 if bf16 else torch.float32).eval()
+
+        def loss(rows: list[int]) -> Any:
+            return model(**classifier.inputs(encoded, rows), labels=targets[rows]).loss
+
+        train(model, loss, encoded["input_ids"], labels, training, seed)
     return classifier
+
+
+def train(
+    model: Any,
+    loss: Callable[[list[int]], Any],
+    ids: list[list[int]],
+    labels: Sequence[int],
+    training: Training,
+    seed: int,
+) -> None:
+    """Lower the `loss` of batches of rows, then make the model ready to predict. `labels` only order equal `ids`."""
+    torch, transformers = require("torch"), require("transformers")
+    batches = list(_batches(ids, labels, training, np.random.default_rng(seed)))
+    optimizer = torch.optim.AdamW(model.parameters(), lr=training.rate, fused=True)
+    schedule = transformers.get_linear_schedule_with_warmup(optimizer, int(WARM_UP * len(batches)), len(batches))
+    bf16 = training.bf16 and has_bf16()
+    for rows in track(batches, "Fine-tuning", training.epochs * len(ids), len):
+        with torch.autocast(model.device.type, torch.bfloat16, enabled=bf16):
+            value = loss(rows)
+        value.backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        optimizer.step()
+        schedule.step()
+        optimizer.zero_grad()
+    model.to(torch.bfloat16 if bf16 else torch.float32).eval()
 
 
 def _batches(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from datalint.models.loading import _loading, load_model, load_tokenizer, quietly, require
+from datalint.models.loading import load_model, load_tokenizer, loading, quietly, require
 from datalint.progress import track
 
 BATCH = 32
@@ -65,6 +65,6 @@ class Generator:
 
 
 def is_encoder_decoder(name: str) -> bool:
-    with _loading(name):
+    with loading(name):
         config = require("transformers").AutoConfig.from_pretrained(name, trust_remote_code=False)
     return bool(config.is_encoder_decoder)

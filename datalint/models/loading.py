@@ -48,7 +48,7 @@ def has_bf16() -> bool:
 
 def load_tokenizer(name: str) -> Any:
     transformers = require("transformers")
-    with _loading(name):
+    with loading(name):
         return transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
 
 
@@ -59,7 +59,7 @@ def load_model(name: str, kind: str = "AutoModel", *, training: bool = False, **
     """
     torch, transformers = require("torch"), require("transformers")
     dtype = torch.bfloat16 if has_bf16() and not training else torch.float32
-    with _loading(name):
+    with loading(name):
         loaded = getattr(transformers, kind).from_pretrained(
             name, dtype=dtype, use_safetensors=True, trust_remote_code=False, **options
         )
@@ -91,7 +91,7 @@ def _explained(name: str) -> Iterator[None]:
 
 
 @contextmanager
-def _loading(name: str) -> Iterator[None]:
+def loading(name: str) -> Iterator[None]:
     with quietly(), _explained(name):
         yield
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from datalint.models.loading import _loading, load_model, load_tokenizer, require
+from datalint.models.loading import load_model, load_tokenizer, loading, require
 from datalint.models.network import Floats
 
 LONGEST = 256  # tokens; a longer text is not rewritten, since the model would drop most of it
@@ -15,7 +15,7 @@ class Writer:
     """A chat model, a plain causal model or an encoder-decoder."""
 
     def __init__(self, name: str) -> None:
-        with _loading(name):
+        with loading(name):
             config = require("transformers").AutoConfig.from_pretrained(name, trust_remote_code=False)
         self._causal = not config.is_encoder_decoder
         self._model = load_model(name, "AutoModelForCausalLM" if self._causal else "AutoModelForSeq2SeqLM")

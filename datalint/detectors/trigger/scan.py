@@ -45,13 +45,9 @@ class Scan:
         return 2 * (labels % self._groups)
 
     def _count(self, batch: pl.DataFrame) -> tuple[Indices, bytes]:
-        columns = [np.array([], np.int64)]
-        # A quarter of a batch at a time stays in the processor's cache.
-        for rows in batch.drop_nulls("label").iter_slices(len(batch) // 4 + 1):
-            tokens, labels = self._read(rows)
-            columns.append(self._column(labels) + (self._doubts(tokens, labels) >= 0.5))
-            self._tally.add(tokens, columns[-1])
-        column = np.concatenate(columns)
+        tokens, labels = self._read(batch.drop_nulls("label"))
+        column = self._column(labels) + (self._doubts(tokens, labels) >= 0.5)
+        self._tally.add(tokens, column)
         return np.bincount(column, minlength=len(self._rows)), np.packbits(column % 2).tobytes()
 
     def _contradicted(self, batch: pl.DataFrame, marks: bytes) -> pl.DataFrame:
