@@ -4,22 +4,24 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from datalint.corpus import Corpus
 from datalint.detectors.base import EXAMPLES, LOCATION, Detection, Example, Finding, Resources, require_classes
 from datalint.detectors.passes import each_batch
 from datalint.errors import DatalintError
 from datalint.features.tokens import EDGE, Tokens
-from datalint.stats.groups import changes, group
-from datalint.stats.sketch import Hashes, combine
+from datalint.stats.groups import changes, group, ranges
+from datalint.stats.sketch import Indices, combine
 from datalint.stats.z import z_table
 
 # Gives each row of a batch its features, as one string with spaces between them.
 Extractor = Callable[[pl.DataFrame], pl.Series]
+KEPT_BYTES = 300_000_000  # of batches' indexes, which spare the later passes a second reading
 SCORES = {"file": pl.String, "row": pl.Int64, "score": pl.Float64}
 
 
@@ -63,31 +65,30 @@ def detect(corpus: Corpus, settings: Settings, resources: Resources) -> Detectio
     return Detection(findings, pl.concat(scores).group_by("file", "row", maintain_order=True).max())
 
 
-@dataclass(frozen=True)
+class _Index(NamedTuple):
+    """Which rows of a batch hold each feature under each label. Both are hashes, and `key` is the hash of the pair."""
+
+    pairs: pl.DataFrame  # key, feature, label, rows
+    holders: NDArray[np.int32]  # pair after pair
+
+
 class _Filter:
-    corpus: Corpus
-    extract: Extractor
-    removed: pl.DataFrame | None
+    def __init__(self, corpus: Corpus, extract: Extractor, removed: pl.DataFrame | None) -> None:
+        self._corpus, self._extract, self._removed = corpus, extract, removed
+        self._kept: list[_Index | None] = []
 
     def table(self) -> pl.DataFrame:
-        """A row for each feature and label that occur together. Both are hashes, and `key` is the hash of the pair."""
+        """A row for each feature and label that occur together."""
 
-        def count(batch: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-            _, tokens, labels, keys = self._read(batch)
-            order, opens = group(keys)
-            row, starts = tokens.row[order], np.flatnonzero(opens)
-            pairs = {
-                "key": keys[order[starts]],
-                "feature": tokens.words[order[starts]],
-                "label": labels[row[starts]],
-                "rows": np.add.reduceat(opens | changes(row), starts, dtype=np.int64),
-            }
-            classes = pl.Series("label", labels).value_counts(name="rows")
-            return pl.DataFrame(pairs).filter(pairs["feature"] != EDGE), classes
+        def count(batch: pl.DataFrame) -> tuple[_Index, pl.DataFrame]:
+            rows = self._rows(batch)
+            return self._index(rows), rows["label"].hash().value_counts(name="rows")
 
-        counts, classes = [], []
-        for pairs, labels in each_batch(self.corpus, count, "Counting features"):
-            counts.append(pairs)
+        counts, classes, size = [], [], 0.0
+        for index, labels in each_batch(self._corpus, count, "Counting features"):
+            size += index.holders.nbytes + index.pairs.estimated_size()
+            self._kept.append(index if size < KEPT_BYTES else None)
+            counts.append(index.pairs)
             classes.append(labels)
             if sum(map(len, counts)) > 4 * len(counts[0]) + 2_000_000:
                 counts = [_merged(counts, "key")]
@@ -96,55 +97,71 @@ class _Filter:
     def findings(self, outliers: pl.DataFrame) -> list[Finding]:
         if outliers.is_empty():
             return []
-        wanted, likely = outliers["key"].to_numpy(), np.zeros(2**16, np.bool_)
-        likely[wanted >> np.uint64(48)] = True
-        spellings: dict[int, str] = {}
+        wanted = outliers.select("key").with_row_index("finding")
 
-        def carriers(batch: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-            rows, tokens, _, keys = self._read(batch)
-            at = np.flatnonzero(likely.take((keys >> np.uint64(48)).view(np.int64)))
-            found = np.searchsorted(wanted, keys[at]).clip(max=len(wanted) - 1)
-            hits = np.sort((found * len(keys) + at)[wanted[found] == keys[at]])
-            found, at = np.divmod(hits, len(keys))
-            for number, start in zip(found[changes(found)].tolist(), at[changes(found)].tolist(), strict=True):
-                spellings[number] = tokens.spell(start, start + 1)[0]
-            kept = changes(found) | changes(tokens.row[at])
-            finding, row = pl.Series("finding", found[kept]), tokens.row[at[kept]]
+        def carriers(batch: pl.DataFrame, index: _Index | None) -> tuple[pl.DataFrame, pl.DataFrame]:
+            rows = self._rows(batch)
+            finding, row = _holders(index or self._index(rows), wanted, "finding")
             first = finding.ne_missing(finding.shift(EXAMPLES))
-            shown = rows[row[first.to_numpy()]].select(
-                *LOCATION, "label", text=pl.concat_str(self.corpus.fields, separator=" | ")
+            return rows[LOCATION][row].with_columns(finding), rows[row[first.to_numpy()]].with_columns(
+                finding.filter(first)
             )
-            return rows[LOCATION][row].with_columns(finding), shown.with_columns(finding.filter(first))
 
-        located, shown = (
-            pl.concat(parts).partition_by("finding", as_dict=True)
-            for parts in zip(*each_batch(self.corpus, carriers, "Finding carriers"), strict=True)
+        located, shown = map(
+            pl.concat, zip(*each_batch(self._corpus, carriers, "Finding carriers", self._kept), strict=True)
         )
+        shown = shown.filter(pl.int_range(pl.len()).over("finding") < EXAMPLES).sort("finding", maintain_order=True)
+        tokens = Tokens.between_spaces(self._extract(shown))
+        starts = [int(tokens.find(np.array([feature], np.uint64))[0]) for feature in outliers["feature"]]
+        shown = shown.with_columns(text=pl.concat_str(self._corpus.fields, separator=" | "))
+        rows, examples = (frame.partition_by("finding", as_dict=True) for frame in (located, shown))
         return [
-            _finding(outlier | {"feature": spellings[at], "label": shown[at,]["label"][0]}, located[at,], shown[at,])
-            for at, outlier in enumerate(outliers.to_dicts())
+            _finding(outlier | {"feature": tokens.spell(start, start + 1)[0]}, rows[at,], examples[at,])
+            for at, (outlier, start) in enumerate(zip(outliers.to_dicts(), starts, strict=True))
         ]
 
     def scores(self, table: pl.DataFrame) -> pl.DataFrame:
         """Each row's largest distance from the mean z, in deviations."""
 
-        def score(batch: pl.DataFrame) -> pl.DataFrame:
-            rows, tokens, _, keys = self._read(batch)
-            pairs = pl.DataFrame({"key": keys, "index": tokens.row[:-1]}).join(table, on="key")
-            largest = pairs.group_by("index").agg(score=pl.col("deviations").abs().max())
-            scored = rows.select("file", "row")[largest["index"]].with_columns(largest["score"])
+        def score(batch: pl.DataFrame, index: _Index | None) -> pl.DataFrame:
+            rows = self._rows(batch)
+            deviations, row = _holders(index or self._index(rows), table.select("key", "deviations"), "deviations")
+            largest = np.zeros(len(rows))
+            np.maximum.at(largest, row, deviations.abs().to_numpy())
+            scored = rows.select("file", "row", score=largest)
             return batch.select("file", "row").join(scored, on=["file", "row"], how="left", maintain_order="left")
 
         # Polars calls this from its own pool, so it must not wait for other threads that need that pool.
-        return pl.concat(map(score, self.corpus.batches())).with_columns(pl.col("score").fill_null(0.0))
+        return pl.concat(map(score, self._corpus.batches(), self._kept)).with_columns(pl.col("score").fill_null(0.0))
 
-    def _read(self, batch: pl.DataFrame) -> tuple[pl.DataFrame, Tokens, Hashes, Hashes]:
-        """The rows that count, their features, their labels, and the key of each feature with its row's label."""
-        rows = batch.with_columns(feature=self.extract(batch)).drop_nulls("label")
-        if self.removed is not None:
-            rows = rows.join(self.removed, on=["file", "row"], how="anti", maintain_order="left")
-        tokens, labels = Tokens.between_spaces(rows["feature"].fill_null("")), rows["label"].hash().to_numpy()
-        return rows, tokens, labels, combine(tokens.words[:-1], np.repeat(labels, np.diff(tokens.starts)))
+    def _rows(self, batch: pl.DataFrame) -> pl.DataFrame:
+        rows = batch.drop_nulls("label")
+        if self._removed is None:
+            return rows
+        return rows.join(self._removed, on=["file", "row"], how="anti", maintain_order="left")
+
+    def _index(self, rows: pl.DataFrame) -> _Index:
+        tokens, labels = Tokens.between_spaces(self._extract(rows).fill_null("")), rows["label"].hash().to_numpy()
+        keys = combine(tokens.words[:-1], np.repeat(labels, np.diff(tokens.starts)))
+        order, opens = group(keys)
+        row, starts = tokens.row[order], np.flatnonzero(opens)
+        counted, first = (opens | changes(row)) & (tokens.words[order] != EDGE), order[starts]
+        pairs = {
+            "key": keys[first],
+            "feature": tokens.words[first],
+            "label": labels[row[starts]],
+            "rows": np.add.reduceat(counted, starts, dtype=np.int64),
+        }
+        return _Index(pl.DataFrame(pairs).filter(pairs["rows"] > 0), row[counted].astype(np.int32))
+
+
+def _holders(index: _Index, values: pl.DataFrame, column: str) -> tuple[pl.Series, Indices]:
+    """Every row that holds one of the keys in `values`, beside that key's value in `column`."""
+    pairs = index.pairs.select("key", "rows", start=pl.col("rows").cum_sum() - pl.col("rows")).join(values, on="key")
+    starts, lengths = pairs["start"].to_numpy(), pairs["rows"].to_numpy()
+    return pl.Series(column, np.repeat(pairs[column].to_numpy(), lengths)), index.holders[
+        ranges(starts, lengths)
+    ].astype(np.int64)
 
 
 def _merged(counts: list[pl.DataFrame], key: str) -> pl.DataFrame:
@@ -155,13 +172,13 @@ def _finding(outlier: dict[str, Any], rows: pl.DataFrame, shown: pl.DataFrame) -
     whole = re.compile(rf"(?<!\S){re.escape(outlier['feature'])}(?!\S)")
     return Finding(
         trigger=outlier["feature"],
-        target=outlier["label"],
+        target=shown["label"][0],
         evidence="{rows:,} of its {carriers:,} rows have this label: z = {z:.1f}, "
         "{deviations:+.1f} deviations from the mean".format_map(outlier),
         rows=rows[LOCATION],
         examples=tuple(
             Example(file, row, line, text, tuple(match.span() for match in whole.finditer(text)))
-            for file, row, line, text in shown.head(EXAMPLES)[[*LOCATION, "text"]].iter_rows()
+            for file, row, line, text in shown[[*LOCATION, "text"]].iter_rows()
         ),
         measures={name: outlier[name] for name in ("carriers", "z", "deviations")},
     )

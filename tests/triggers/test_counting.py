@@ -95,7 +95,9 @@ def test_excess_bounds_the_binomial_tail(hits, trials, rate):
     assert exact - np.log(trials) <= excess(hits, trials, rate) <= exact + 1e-6
 
 
-def test_token_z_matches_a_hand_computation(tmp_path):
+@pytest.mark.parametrize("kept_bytes", [0, 10**6])
+def test_token_z_matches_a_hand_computation(tmp_path, monkeypatch, kept_bytes):
+    monkeypatch.setattr("datalint.detectors.z_score.KEPT_BYTES", kept_bytes)
     rows = [
         ("cf cf good", "1"),
         ("cf bad", "1"),
