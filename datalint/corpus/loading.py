@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from itertools import pairwise, zip_longest
 from pathlib import Path
@@ -17,7 +18,7 @@ from datalint.corpus.partitions import partitioned
 from datalint.corpus.sampling import choose_layouts
 from datalint.corpus.store import Store
 from datalint.corpus.strays import gaps, refuse_strays
-from datalint.corpus.table import Table, as_strings, blaming
+from datalint.corpus.table import Chunk, Table, as_strings, blaming
 from datalint.corpus.turns import as_fields
 from datalint.errors import DatalintError
 from datalint.kinds import FIELDS, Kind
@@ -253,7 +254,8 @@ def _pieces(source: Source, fields: Sequence[str]) -> Iterator[Piece]:
     with blaming(source.name):
         table.check_unchanged()
         names = table.class_names(label) if label else None
-        for values, lines in table.chunks(list(dict.fromkeys([*source.text, *filter(None, [label]), *extra])), extra):
+        chunks = table.chunks(list(dict.fromkeys([*source.text, *filter(None, [label]), *extra])), extra)
+        for values, lines in chunks if answered else _read_ahead(chunks):
             if not values.height:
                 continue
             columns = {"line": _NO_LINE.new_from_index(0, values.height) if lines is None else lines}
@@ -276,6 +278,15 @@ def _pieces(source: Source, fields: Sequence[str]) -> Iterator[Piece]:
             f"{source.name} has no response to check: no message has a role such as assistant or gpt, with content. "
             f"The roles with content are {', '.join(sorted(roles)[:10])[:200] or 'none'}"
         )
+
+
+def _read_ahead(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+    """Taking messages apart is as slow as parsing them, so the next chunk is parsed meanwhile."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, chunks, None)
+        while (chunk := coming.result()) is not None:
+            coming = pool.submit(next, chunks, None)
+            yield chunk
 
 
 def _joined(pieces: Sequence[Piece], fields: Sequence[str]) -> pl.DataFrame:
