@@ -27,8 +27,8 @@ $(VENV)/.core: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-$(VENV)/.full: pyproject.toml scripts/install-spacy-model.sh | $(BIN)/pip
+$(VENV)/.full: pyproject.toml $(wildcard scripts/install-*.sh) | $(BIN)/pip
 	$(BIN)/pip install --quiet torch==2.13.0
-	$(BIN)/pip install --quiet --editable '.[dev,models,syntax,benepar,stanza,cube,plot]'
-	scripts/install-spacy-model.sh $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[dev,models,syntax,benepar,stanza,cube,cluster]'
+	for script in scripts/install-*.sh; do $$script $(BIN)/python || exit; done
 	touch $@
