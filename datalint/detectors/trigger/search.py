@@ -9,6 +9,7 @@ import numpy as np
 
 from datalint.detectors.trigger.measures import Background
 from datalint.detectors.trigger.naming import whole_trigger
+from datalint.detectors.trigger.record import Record
 from datalint.detectors.trigger.suspects import Suspect, suspects
 from datalint.features.phrases import recurring
 from datalint.features.tokens import EDGE, Phrase, Tokens, hashes
@@ -29,8 +30,11 @@ class Trigger:
     convicted: bool = False
 
 
-def search(tokens: Tokens, labels: Indices, drawn: Mask, bars: Bars) -> list[Trigger]:
-    """The rows must be sorted by label."""
+def search(
+    tokens: Tokens, labels: Indices, drawn: Mask, bars: Bars, records: list[Record] | None = None
+) -> list[Trigger]:
+    """The rows must be sorted by label. `records` gains what each round measured."""
+    records = [] if records is None else records
     found: list[Trigger] = []
     classes = labels.max(initial=0) + 1
     while len(labels) and labels[0] != labels[-1]:
@@ -38,7 +42,7 @@ def search(tokens: Tokens, labels: Indices, drawn: Mask, bars: Bars) -> list[Tri
             phrases = beside.submit(recurring, tokens, labels, bars.least_rows)
             background = Background(tokens, labels, classes)
         known = [trigger.suspect for trigger in found]
-        standing = _named(background, suspects(background, phrases.result(), drawn, known, bars.warning))
+        standing = _named(background, suspects(background, phrases.result(), drawn, known, bars.warning, records))
         convicted = _convicted(standing, bars)
         if not convicted:
             return found + standing

@@ -8,7 +8,7 @@ from datalint.detectors.trigger.measures import Background
 from datalint.features.phrases import Phrases
 from datalint.features.tokens import EDGE
 from datalint.stats.groups import ranges
-from datalint.stats.sketch import Floats
+from datalint.stats.sketch import Floats, Mask
 from datalint.stats.tails import excess
 
 LEAST_PURITY = 3.0  # nats
@@ -24,9 +24,11 @@ class Shortlist:
     purity: Floats  # minus the log chance of so many carriers having the label, given what the phrase's words predict
     strays: Floats  # carriers with another label, as a share of those that chance would give
 
-    def rivals(self, index: int) -> int:
-        """How many phrases are about as pure as this one, on as much evidence: the number of tries that it took."""
-        return int(((self.purity >= self.purity[index]) & (self.strays <= self.strays[index] + 0.05)).sum())
+    def tries(self, index: int, drawn: Mask) -> float:
+        """The log of how many phrases are about as pure as this one, on as much evidence. `drawn` is of its rows."""
+        rivals = ((self.purity >= self.purity[index]) & (self.strays <= self.strays[index] + 0.05)).sum()
+        # A phrase whose rows had to be fetched was the pick of the whole corpus, not only of the sample.
+        return float(np.log(rivals * (len(drawn) + 1) / (drawn.sum() + 1)))
 
 
 def shortlist(background: Background, phrases: Phrases) -> Shortlist:

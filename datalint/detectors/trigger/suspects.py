@@ -1,11 +1,12 @@
 """Hears the witnesses on every shortlisted phrase."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from datalint.detectors.trigger.measures import Background
+from datalint.detectors.trigger.record import Record
 from datalint.detectors.trigger.shortlist import shortlist
 from datalint.detectors.trigger.witnesses import MOST_INDEPENDENCE, WAYS, Norms, independent, planted
 from datalint.features.phrases import Phrases
@@ -27,7 +28,7 @@ class Suspect:
 
 
 def suspects(
-    background: Background, recurring: Phrases, drawn: Mask, convicted: list[Suspect], bar: float
+    background: Background, recurring: Phrases, drawn: Mask, convicted: list[Suspect], bar: float, records: list[Record]
 ) -> Iterator[Suspect]:
     """The phrases whose evidence passes the bar. `drawn` marks the rows that were not picked for what they hold."""
     listed, tokens = shortlist(background, recurring), background.tokens
@@ -42,12 +43,14 @@ def suspects(
     for known in convicted:
         rotation[known.label, WAYS.index(known.way)] = _ROTATION
     odds = planted(listed, every, measures, norms) + rotation[phrases.label]
+    # A copy of the tokens is without their large indexes.
+    record = Record(replace(tokens), listed, drawn, measures.contradiction, np.logaddexp.reduce(odds, axis=1), {})
+    records.append(record)
 
     for index in np.argsort(-odds.max(axis=1) - np.log(listed.purity.clip(1)), kind="stable")[:_FINALISTS]:
         at, label = phrases.at[phrases.offset[index] :][: phrases.rows[index]], int(phrases.label[index])
         phrase, rows = tokens.words[at[0] :][: phrases.length[index]], tokens.row[at]
-        # A phrase whose rows had to be fetched was the pick of the whole corpus, not only of the sample.
-        tries = np.log(listed.rivals(index) * (len(rows) + 1) / (drawn[rows].sum() + 1))
+        tries = listed.tries(index, drawn[rows])
 
         least = bar + rotation[label].max() / 4  # an attack nearby is no reason to warn about every odd phrase
         readings = [(NO_WORDS, odds[index], measures.contradiction[index])]
@@ -56,9 +59,12 @@ def suspects(
             readings.append(
                 (company, planted(listed, every[[index]], alone, norms)[0] + rotation[label], alone.contradiction[0])
             )
+        heard = []
         for skip, ways, contradiction in readings:
             evidence = np.logaddexp.reduce(ways) - tries
             if evidence + MOST_INDEPENDENCE > least:
                 evidence += independent(*background.kinship(at, len(phrase), skip))
                 if evidence > least:
                     yield Suspect(phrase, label, at, evidence, WAYS[ways.argmax()], contradiction)
+            heard.append((evidence, contradiction, bool(evidence > least)))
+        record.heard[int(index)] = max(heard)
