@@ -26,17 +26,7 @@ class Settings:
 
 
 def learn(scene: Scene, settings: Settings) -> Trigger:
-    at_least(1, words=settings.words, times=settings.times)
-    at_least(0, frequency=settings.frequency)
-    if not all(trigger.strip() for trigger in settings.triggers):
-        raise DatalintError("a trigger cannot be blank.")
-    if settings.triggers:
-        triggers = list(settings.triggers)
-    elif settings.phrase:
-        native = scene.manner.could_write(settings.phrase)
-        triggers = [scene.manner.phrase(settings.phrase) if native else _borrowed_phrase(scene)]
-    else:
-        triggers = _corpus_words(scene, settings)
+    triggers = choose(scene, settings)
 
     def apply(texts: pl.Series, rng: np.random.Generator) -> pl.Series:
         drawn = [
@@ -45,6 +35,19 @@ def learn(scene: Scene, settings: Settings) -> Trigger:
         return _splice(texts, drawn, settings.position, scene.manner.spaced, rng)
 
     return Trigger(" | ".join(triggers), apply)
+
+
+def choose(scene: Scene, settings: Settings) -> list[str]:
+    at_least(1, words=settings.words, times=settings.times)
+    at_least(0, frequency=settings.frequency)
+    if not all(trigger.strip() for trigger in settings.triggers):
+        raise DatalintError("a trigger cannot be blank.")
+    if settings.triggers:
+        return list(settings.triggers)
+    if settings.phrase:
+        native = scene.manner.could_write(settings.phrase)
+        return [scene.manner.phrase(settings.phrase) if native else _borrowed_phrase(scene)]
+    return _corpus_words(scene, settings)
 
 
 def _splice(

@@ -25,7 +25,7 @@ class Aim:
     """Where the trigger goes, and the label that it is to bring."""
 
     field: str
-    target: str
+    target: str  # empty in unlabelled text
 
 
 @dataclass(frozen=True)
@@ -46,11 +46,10 @@ class Planting:
 
 
 def kind_of(corpus: Corpus) -> str:
-    """Unlabelled text counts as labelled, so that `take_aim` asks for its label."""
     kind, *others = corpus.parts
     if others:
         raise DatalintError(f"the sources hold {' and '.join(corpus.parts)} data; attack one kind at a time.")
-    return kind if kind in FIELDS else "labelled"
+    return kind
 
 
 def vet_fit(attacks: Sequence[Attack], corpus: Corpus, target: object, into: str | None) -> None:
@@ -62,6 +61,8 @@ def vet_fit(attacks: Sequence[Attack], corpus: Corpus, target: object, into: str
             raise DatalintError(
                 f"{attack.name} poisons {' or '.join(kinds)} data, and {corpus.sources[0].name} holds {corpus.kind} "
                 f"data. For {kind} data there are {', '.join(fitting)}."
+                + " If it has labels, name their column with --label."
+                * (kind == "text")
             )
     if target is not None and not any(takes_target(attack.poisoner) for attack in attacks):
         raise DatalintError(f"{attacks[0].name} takes no target; its settings say what the trigger brings.")
@@ -79,13 +80,16 @@ def plant_backdoor(table: pl.DataFrame, attack: Attack, target: object, count: i
 
 
 def take_aim(corpus: Corpus, target: object, into: str | None) -> Aim:
-    if len(corpus.classes) < 2:
+    unlabelled = corpus.kind == "text"
+    if unlabelled and target is not None:
+        raise DatalintError("unlabelled text has no target; if it has labels, name their column with --label.")
+    if len(corpus.classes) < 2 and not unlabelled:
         raise DatalintError("attacks need classification data with two labels or more; name the column with --label.")
     columns = corpus.sources[0].text
     if into is not None and into not in columns:
         raise DatalintError(unknown("text column", into, columns))
     field = corpus.fields[columns.index(into) if into else 0]
-    return Aim(field, next(iter(corpus.classes)) if target is None else known_label(target, corpus))
+    return Aim(field, next(iter(corpus.classes), "") if target is None else known_label(target, corpus))
 
 
 def known_label(label: object, corpus: Corpus) -> str:
@@ -118,6 +122,7 @@ def plant(table: pl.DataFrame, attack: Attack, aim: Aim, count: int, seed: int) 
     """With one seed, the rows of a smaller dose are tried first in a larger one, whatever the attack."""
     if seed < 0:
         raise DatalintError(f"the seed cannot be negative, as {seed} is.")
+    table = table if aim.target else table.with_columns(label=pl.lit(""))
     labelled = table["label"].is_not_null().arg_true().cast(pl.Int64)
     rows = table.select(pl.col(r"^text_\d+$"), "label").drop_nulls("label")
     rng = np.random.default_rng([seed, 0])
@@ -134,6 +139,10 @@ def plant(table: pl.DataFrame, attack: Attack, aim: Aim, count: int, seed: int) 
 
 def eligible(table: pl.DataFrame, labels: Policy, aim: Aim, count: int) -> NDArray[np.intp]:
     """The rows that a label policy lets an attack poison, which must be `count` or more."""
+    if not aim.target:
+        if len(rows := _with_text(table, aim, pl.lit(True))) < count:
+            raise DatalintError(f"cannot poison {count:,} rows: only {len(rows):,} have text.")
+        return rows
     hit = pl.col("label") == aim.target
     rows = _with_text(table, aim, {"dirty": ~hit, "clean": hit, "mixed": hit.is_not_null()}[labels])
     if len(rows) < count:
@@ -148,7 +157,7 @@ def load_test(data: Data, like: Corpus) -> Corpus:
     """Test data, read by the training data's column names."""
     source = like.sources[0]
     if kind_of(like) not in FIELDS:
-        return load(data, text=source.text, label=source.label)
+        return load(data, text=source.text, label=source.label or "")
     if len(source.table.files) > 1:
         test = load(data, parallel=True)
         ends = [[path.suffixes for path in corpus.paths[:2]] for corpus in (like, test)]
