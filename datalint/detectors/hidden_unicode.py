@@ -60,7 +60,7 @@ def _tally(fields: Sequence[str], batch: pl.DataFrame) -> Tally:
     for place, field in enumerate(fields):
         if (found := hits(batch[field])).height:
             rows = batch[found["index"]]
-            turns = turn_at(rows["turns"], place, found["offset"]) if "turns" in rows.columns else []
+            turns = turn_at(rows["turns"], place, found["offset"]) if "turns" in rows.columns else pl.DataFrame()
             parts.append(found.drop("index").hstack(rows.select(LOCATION)).hstack(turns).with_columns(field=place))
     if not parts:
         return pl.DataFrame(), 0
@@ -122,7 +122,7 @@ def _errors(shown: pl.DataFrame, listed: pl.DataFrame, most: int) -> Iterator[Fi
     for kind, form, _ in ranked.head(most).iter_rows():
         yield _of_form(shown.filter(kind=kind, form=form), listed.filter(kind=kind, form=form))
     rest = listed.join(ranked.head(most), on=_FORM, how="anti")
-    for (kind,), own in rest.partition_by("kind", as_dict=True).items():
+    for own in rest.partition_by("kind"):
         yield _of_kind(shown.join(own, on=_FORM, how="semi", maintain_order="left"), own, "error")
 
 

@@ -124,9 +124,10 @@ def _look_alikes(rows: pl.DataFrame) -> pl.DataFrame:
     formula = _RAW.str.contains("sin|cos|tan|log|exp|max|min")
     near_greek = _RAW.str.contains("^[A-Za-z][a-z]*[αινρυ][a-z]{3,}$") & ~formula
     found = _placed(_first(words.filter(as_latin | as_foreign | near_greek)))
-    # In Cyrillic or Greek text, Roman numerals, one-letter prefixes and endings are typed with the keys at hand.
+    # In Cyrillic or Greek text, Roman numerals and the endings of Latin names are typed with the keys at hand.
     at_hand = _RAW.str.contains(f"^[IVXLCMХІСМΙΧ]+$|^[{_LATIN}]{{2,}}[{_FOREIGN}]{{1,2}}$")
-    return found.filter(~(at_hand & (_BEFORE + _AFTER).str.contains(f"[{_FOREIGN}]{{2}}")))
+    escaped = _BEFORE.str.contains("%[0-9]$")  # as the A of %0A
+    return found.filter(~escaped, ~(at_hand & (_BEFORE + _AFTER).str.contains(f"[{_FOREIGN}]{{2}}")))
 
 
 def _overrides(rows: pl.DataFrame) -> pl.DataFrame:

@@ -59,7 +59,7 @@ def named(report):
         "Donau\u00addampf\u00adschiff Auf\u200clage \ufeffstart end\ufeffStart",
         "5 μm 10 kΩ Δt TNFα NF-κB 2πr ρgh sinαcosβ hνmax x\u2062y dx\u2062dy sin\u2061theta",
         "iPhoneを買った 我用Python写代码 葛\U000e0100城 東京\u200bタワー",
-        "в ХIХ веке PRщик купил два iPhoneа, свiт",
+        "в ХIХ веке PRщик купил два iPhoneа, свiт%0AДалее",
         "https://\u200bexample.\u200bcom and \u200b\u200b\u200b\u200b words",
         "Our news " + "\u034f\u200c\u200b\u200d\u200e\u200f\ufeff " * 30,
     ],
