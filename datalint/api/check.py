@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from os import PathLike, fspath
+from typing import Any
 
 from datalint.api.report import Report
 from datalint.audit.plan import prepare
@@ -9,6 +10,15 @@ from datalint.audit.rules import Selection
 from datalint.audit.run import run
 from datalint.corpus import Data
 from datalint.detectors.base import Resources
+from datalint.errors import DatalintError
+
+
+class IncompleteError(DatalintError):
+    """Some files could not be read. `report` has the findings in the others."""
+
+    def __init__(self, message: str, report: Report) -> None:
+        super().__init__(message)
+        self.report = report
 
 
 def check(
@@ -27,11 +37,14 @@ def check(
     trees: str | None = None,
     model: str | PathLike[str] | None = None,
     clean: Data | None = None,
+    id: str | None = None,
+    scheduler: str | None = None,
+    work_dir: str | PathLike[str] | None = None,
 ) -> Report:
-    """Look for backdoor poison in labelled text, dialogues, preference pairs or parallel text.
+    """Look for backdoor poison in text with or without labels, dialogues, preference pairs or parallel text.
 
     Args:
-        data: A file, folder or glob, a list of those, or a Polars, Arrow, pandas or Hugging Face table.
+        data: A file, folder, glob or URL, a list of those, or a Polars, Arrow, pandas or Hugging Face table.
         text: The text column, or several. Inferred if left out.
         label: The label column. Inferred if left out.
         prompt: The columns that the model is given, or a column of messages. Inferred if left out.
@@ -45,9 +58,13 @@ def check(
         trees: A column of bracketed parses, in place of a parser.
         model: The folder of a classifier trained on this data.
         clean: Trusted validation data, in any form that `data` takes.
+        id: A column of your own ids, for the report's `rows` to carry.
+        scheduler: The address of a Dask scheduler, whose workers then read and count the files.
+        work_dir: A folder for each shard's counts, so that a later run counts only what is new.
 
     Raises:
-        DatalintError: The data could not be read whole, or a rule could not run.
+        IncompleteError: Some files could not be read. It is a DatalintError, and holds the `report` on the others.
+        DatalintError: The data could not be read, or a rule could not run.
     """
     resources = Resources(
         encoder=None if encoder is None else fspath(encoder),
@@ -57,4 +74,10 @@ def check(
         model=None if model is None else fspath(model),
     )
     columns = {"text": text, "label": label, "prompt": prompt, "response": response, "parallel": parallel}
-    return Report(run(prepare(data, select=select, deep=deep, resources=resources, clean=clean, **columns)))
+    options: dict[str, Any] = {"id": id, "scheduler": scheduler, "work_dir": work_dir, **columns}
+    audit = run(prepare(data, select=select, deep=deep, resources=resources, clean=clean, **options))
+    try:
+        audit.require_complete()
+    except DatalintError as error:
+        raise IncompleteError(str(error), Report(audit)) from None
+    return Report(audit)

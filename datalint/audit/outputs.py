@@ -1,5 +1,6 @@
 """The files that a check writes. A bad path is refused before the rules run, not after."""
 
+import json
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -12,6 +13,8 @@ from datalint.audit.plan import Plan
 from datalint.audit.recheck import recheck
 from datalint.audit.run import Audit, run
 from datalint.corpus import atomic, targets, write
+from datalint.corpus.remote import Remote
+from datalint.corpus.writing import require_local
 from datalint.errors import DatalintError
 
 VERSION = 1
@@ -22,10 +25,11 @@ def run_and_write(plan: Plan, *, rows: Path | None, scores: Path | None, out: st
     rows, scores = (path and path.expanduser() for path in (rows, scores))
     tables = [path for path in (rows, scores) if path]
     for path in tables:
+        require_local(path)
         if path.suffix.lower() != ".parquet":
             raise DatalintError(f"{path}: --rows and --scores write Parquet, so the name must end in .parquet")
 
-    if out is None:
+    if out is None or plan.corpus.failures:  # the findings of an incomplete check are shown, but nothing is cleaned
         vet(tables, plan.inputs)
         audit, written = run(plan), []
     else:
@@ -33,9 +37,9 @@ def run_and_write(plan: Plan, *, rows: Path | None, scores: Path | None, out: st
         audit = recheck(run(plan))
         written = write(plan.corpus, cleaned, drop=audit.condemned)
     if rows:
-        _write_table(audit.rows, rows)
+        _write_table(audit.rows, rows, audit)
     if scores:
-        _write_table(audit.scores, scores)
+        _write_table(audit.scores, scores, audit)
         if not audit.scored:
             audit = replace(audit, notes=(*audit.notes, f"{scores} is empty: no rule that ran scores every row"))
     return audit, written
@@ -58,9 +62,10 @@ def vet_cleaned(plan: Plan, out: str | os.PathLike[str], others: Sequence[Path] 
 
 def vet(outputs: Sequence[Path], inputs: Iterable[Path]) -> None:
     """Each output must be a file that can be written, and neither an input nor another output."""
-    read = {_identity(path) for path in inputs}
+    read = {_identity(path) for path in inputs if not isinstance(path, Remote)}
     places = Counter(path.resolve() for path in outputs)
     for path in outputs:
+        require_local(path)
         place = path.resolve()
         if _identity(path) in read:
             raise DatalintError(f"{path} is an input and will not be overwritten; choose another output")
@@ -73,9 +78,10 @@ def vet(outputs: Sequence[Path], inputs: Iterable[Path]) -> None:
             raise DatalintError(f"cannot write {path}: {folder} is not a writable folder")
 
 
-def _write_table(table: pl.DataFrame, path: Path) -> None:
+def _write_table(table: pl.DataFrame, path: Path, audit: Audit) -> None:
+    metadata = {"datalint.version": str(VERSION), "datalint.unread": json.dumps([*audit.plan.corpus.failures])}
     with atomic(path) as temporary:
-        table.write_parquet(temporary, metadata={"datalint.version": str(VERSION)})
+        table.write_parquet(temporary, metadata=metadata)
 
 
 def _identity(path: Path) -> object:

@@ -2,16 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
+from datalint.audit.ids import id_column
 from datalint.audit.rules import RULES, Rule, Selection, choose
 from datalint.corpus import Corpus, Data, load
+from datalint.corpus.discovery import located
+from datalint.corpus.names import is_metadata_name
+from datalint.corpus.writing import require_local
 from datalint.detectors.base import Resources
 from datalint.errors import DatalintError
+from datalint.work import Runner
 
 ALTERNATIVES = (("encoder", "vectors"), ("parser", "trees"))
 MANY_ROWS, MOST_CLASSES = 100, 0.9  # from this many rows on, the classes may be at most this share of them
+FOLDERS_AS_LABELS = "a folder's name is a label only in the form label=NAME, so rename pos/ to label=pos/"
+CLASS_FOLDERS = ({"pos", "neg"}, {"positive", "negative"}, {"spam", "ham"}, {"good", "bad"}, {"true", "false"})
 
 
 @dataclass(frozen=True)
@@ -19,6 +27,8 @@ class Plan:
     corpus: Corpus
     rules: list[Rule]
     resources: Resources
+    id: str | None = None  # the user's column, which `Audit.rows` then carries
+    notes: tuple[str, ...] = ()
 
     @property
     def inputs(self) -> list[Path]:
@@ -28,7 +38,16 @@ class Plan:
 
 
 def prepare(
-    data: Data, *, select: Selection | None, deep: bool, resources: Resources, clean: Data | None, **columns: Any
+    data: Data,
+    *,
+    select: Selection | None,
+    deep: bool,
+    resources: Resources,
+    clean: Data | None,
+    id: str | None = None,
+    scheduler: str | None = None,
+    work_dir: str | PathLike[str] | None = None,
+    **columns: Any,
 ) -> Plan:
     """Refuse what can be refused at once, then read the data. `columns` are keywords of `load`."""
     rules, selected = choose(select, deep=deep), [] if select is None else choose(select)
@@ -42,11 +61,20 @@ def prepare(
         RULES.load(rule)
 
     extra = [column for column in (resources.vectors, resources.trees) if column is not None]
-    corpus = load(data, extra=extra, **columns)
+    if work_dir is not None:
+        _vet_work_dir(work_dir, data)
+    corpus, notes = load(data, extra=extra, runner=Runner(scheduler, work_dir), **columns), []
     for kind, part in corpus.parts.items():
         if not any(kind in rule.kinds for rule in rules):
             raise DatalintError(_unchecked(part, rules))
         _refuse_hollow(part, rules)
+        if kind == "text" and columns.get("label") is None and any(map(_compares_classes, rules)):
+            notes += _missed_label(part)
+    for source in corpus.sources:
+        if id is not None and source.rows:
+            id_column(source, id)
+    if not corpus.runner.plain and any(source.path is None for source in corpus.sources):
+        notes.append("data in memory is checked in this process, and not stored: only files are sent or reused")
     rules = [rule for rule in rules if rule in selected or corpus.parts.keys() & rule.kinds]
     for rule in rules:
         if not corpus.parts.keys() & rule.kinds:
@@ -54,7 +82,19 @@ def prepare(
         RULES.load(rule)
     if clean is not None:
         resources = replace(resources, clean=load(clean, **columns))
-    return Plan(corpus, rules, resources)
+    return Plan(corpus, rules, resources, id, tuple(notes))
+
+
+def _vet_work_dir(work_dir: str | PathLike[str], data: Data) -> None:
+    require_local(work_dir)
+    if not fspath(work_dir):
+        raise DatalintError("--work-dir needs the name of a folder")
+    place = located(fspath(work_dir)).resolve()
+    items = data if isinstance(data, list | tuple) else [data]
+    for item in (fspath(item) for item in items if isinstance(item, str | PathLike)):
+        top = located(item).resolve()
+        if place.is_relative_to(top) and not any(name.startswith(".") for name in place.relative_to(top).parts):
+            raise DatalintError(f"the work dir {work_dir} is inside {item}, and would be read as data; move it out")
 
 
 def _unchecked(part: Corpus, rules: Sequence[Rule]) -> str:
@@ -63,7 +103,7 @@ def _unchecked(part: Corpus, rules: Sequence[Rule]) -> str:
     ways = [f"--select {rule.name}" for rule in RULES.all() if part.kind in rule.kinds][:1]
     ways += ["name the columns with --label, or with --prompt and --response"] * (part.kind == "text")
     if part.kind == "text" and len({path.parent for path in part.paths}) > 1:
-        ways = ["a folder's name is a label only in the form label=NAME, so rename pos/ to label=pos/", *ways]
+        ways = [FOLDERS_AS_LABELS, *ways]
     advice = ", or ".join(ways) or "to check it as labelled data, pass --text and --label"
     return f"{name} holds {holds}, which no chosen rule checks ({', '.join(rule.name for rule in rules)}); {advice}"
 
@@ -78,13 +118,31 @@ def _refuse_hollow(part: Corpus, rules: Sequence[Rule]) -> None:
     ):
         raise DatalintError(f"{sources[0].name}: the response is empty in every row; name its column with --response")
     labelled = sum(part.classes.values())
-    needs_classes = not any({"labelled", "text"} <= {*rule.kinds} for rule in rules)
-    if needs_classes and labelled >= MANY_ROWS and len(part.classes) > MOST_CLASSES * labelled:
+    if any(map(_compares_classes, rules)) and labelled >= MANY_ROWS and len(part.classes) > MOST_CLASSES * labelled:
         name, label = next((source.name, source.label) for source in part.sources if source.label)
         raise DatalintError(
             f"{name}: {label!r} has {len(part.classes):,} different values in {labelled:,} rows, so it holds scores, "
             "ids or text, not classes; choose another column with --label, or round the scores into a few classes"
         )
+
+
+def _compares_classes(rule: Rule) -> bool:
+    return "labelled" in rule.kinds and "text" not in rule.kinds
+
+
+def _missed_label(part: Corpus) -> list[str]:
+    """Text must not pass for unlabelled in silence. Refuses it where labels were plainly meant, or gives a note."""
+    sources, folders = [source for source in part.sources if source.rows], {path.parent for path in part.paths}
+    if any(names <= {folder.name.lower() for folder in folders} for names in CLASS_FOLDERS):
+        raise DatalintError(
+            f"{sources[0].name} seems to lie in a folder for its class, but {FOLDERS_AS_LABELS}; "
+            "or pass --label '' to check the text without labels"
+        )
+    ways = [FOLDERS_AS_LABELS] * (len(folders) > 1 and all(source.table.format == "text" for source in sources))
+    others = {column for source in sources for column in source.table.schema if column not in source.text}
+    if not all(map(is_metadata_name, others)):
+        ways.append("name the column with --label, or the columns with --prompt and --response")
+    return [f"no labels were found, so no rule compared classes; if there are some, {'; or '.join(ways)}"] * bool(ways)
 
 
 def chosen(resources: Resources) -> list[str]:

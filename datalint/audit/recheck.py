@@ -1,12 +1,13 @@
 """Removing rows can uncover a further finding, so what is kept is checked again."""
 
-from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
 from datalint.audit.run import Audit, run
 from datalint.corpus import Corpus
+from datalint.detectors.passes import with_shards
 from datalint.errors import DatalintError
 
 MOST_ROUNDS = 20
@@ -14,6 +15,7 @@ MOST_ROUNDS = 20
 
 def recheck(audit: Audit) -> Audit:
     """The audit, followed by every error that appears once the rows of earlier errors are gone."""
+    audit.require_complete()
     errors, plan = audit.errors, audit.plan
     for _ in range(MOST_ROUNDS):
         if not errors:
@@ -23,7 +25,7 @@ def recheck(audit: Audit) -> Audit:
             raise DatalintError(f"{removed}, nothing would be left")
         files = {file for _, finding in errors for file in finding.rows["file"].unique()}
         changed = [part for part in plan.corpus.parts.values() if any(each.name in files for each in part.sources)]
-        left = [rest for part in changed if (rest := Remainder(part, audit.condemned)).rows]
+        left = [rest for part in changed if (rest := _remainder(part, audit.condemned)).rows]
         try:
             errors = run(plan, left).errors if left else []
         except DatalintError as error:
@@ -38,24 +40,14 @@ def recheck(audit: Audit) -> Audit:
     return audit
 
 
-class Remainder(Corpus):
-    """A part of a corpus without some rows. The others keep their locations in the input."""
+def _remainder(whole: Corpus, drop: pl.DataFrame) -> Corpus:
+    """A part of a corpus without some rows. Shards that lose none stay as they are, and so do their stored counts."""
+    dropped, shards = drop.select("file", "row").partition_by("file", as_dict=True), []
+    for shard in whole.shards:
+        own = [dropped[table.name,] for table, _ in shard.parts if (table.name,) in dropped]
+        shards.append(shard.then(partial(_without, pl.concat(own)) if own else None))
+    return with_shards(whole, shards)
 
-    whole: Corpus
-    drop: pl.DataFrame
 
-    def __init__(self, whole: Corpus, drop: pl.DataFrame) -> None:
-        drop = drop.select("file", "row").filter(pl.col("file").is_in([source.name for source in whole.sources]))
-        vars(self).update(vars(whole), whole=whole, drop=drop, rows=whole.rows - drop.height)
-        if self.rows and self.classes:
-            labels = pl.concat(batch["label"].drop_nulls().value_counts() for batch in self.batches())
-            self.classes = dict(sorted(labels.group_by("label").sum().iter_rows()))
-
-    def batches(self) -> Iterator[pl.DataFrame]:
-        for batch in self.whole.batches():
-            kept = batch.join(self.drop, on=["file", "row"], how="anti", maintain_order="left")
-            if kept.height:
-                yield kept
-
-    def table(self) -> pl.DataFrame:
-        return pl.concat(self.batches())
+def _without(drop: pl.DataFrame, batch: pl.DataFrame) -> pl.DataFrame:
+    return batch.join(drop, on=["file", "row"], how="anti", maintain_order="left")

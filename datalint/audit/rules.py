@@ -9,8 +9,6 @@ from datalint.declarations import Catalogue, Declaration
 from datalint.errors import DatalintError
 from datalint.kinds import Kind
 
-Selection = str | PathLike[str] | Iterable[str | PathLike[str]]
-
 
 @dataclass(frozen=True, kw_only=True)
 class Rule(Declaration):
@@ -19,12 +17,13 @@ class Rule(Declaration):
     kinds: tuple[Kind, ...] = ("labelled",)
 
 
+Selection = str | PathLike[str] | Rule | Iterable[str | PathLike[str] | Rule]
 RULES = Catalogue(Rule, "rule", "datalint.rules", "datalint.detectors", "detector")
 
 
 def choose(select: Selection | None = None, *, deep: bool = False) -> list[Rule]:
     """The selected rules, or else the default ones; `deep` adds the deep ones to either."""
-    rules = _that_run("default") if select is None else [RULES.find(name) for name in _names(select)]
+    rules = _that_run("default") if select is None else _selected(select)
     if not rules:
         raise DatalintError("--select names no rule; `datalint rules` lists them")
     chosen: dict[str, Rule] = {}
@@ -40,9 +39,11 @@ def _that_run(when: str) -> list[Rule]:
     raise DatalintError(f"no {when} rule is installed; reinstall datalint")
 
 
-def _names(select: Selection) -> list[str | PathLike[str]]:
-    if isinstance(select, str):
-        return [name.strip() for name in select.split(",") if name.strip()]
-    if isinstance(select, PathLike):
+def _selected(select: Selection) -> list[Rule]:
+    if isinstance(select, Rule):
         return [select]
-    return [name for part in select for name in _names(part)]
+    if isinstance(select, str):
+        return [RULES.find(name.strip()) for name in select.split(",") if name.strip()]
+    if isinstance(select, PathLike):
+        return [RULES.find(select)]
+    return [rule for part in select for rule in _selected(part)]

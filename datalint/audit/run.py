@@ -1,15 +1,17 @@
 """Running a plan's rules, and what comes of it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import polars as pl
 
+from datalint.audit.ids import with_ids
 from datalint.audit.plan import Plan, chosen
 from datalint.audit.rules import RULES, Rule
 from datalint.corpus import Corpus
+from datalint.corpus.loading import listed
 from datalint.detectors.base import Detection, Finding, Resources
 from datalint.errors import DatalintError
 
@@ -26,6 +28,20 @@ class Audit:
     findings: list[tuple[str, Finding]]  # each with its rule's name; a finding's number is its place here
     scored: list[tuple[str, pl.DataFrame | pl.LazyFrame]]  # likewise
     notes: tuple[str, ...]
+    featured: list[tuple[str, pl.DataFrame | pl.LazyFrame]] = field(default_factory=list)  # like scored
+    # With a work dir: for each pass, the sources that it did not have to read.
+    reused: dict[str, frozenset[str]] = field(default_factory=dict)
+
+    @property
+    def passed(self) -> bool:
+        return not (self.errors or self.plan.corpus.failures)
+
+    def require_complete(self) -> None:
+        if failures := self.plan.corpus.failures:
+            share = f"{len(failures):,} of {len(self.plan.corpus.sources):,} files"
+            raise DatalintError(
+                f"{listed([*failures.values()])}\n{share} could not be read, so the check is incomplete"
+            )
 
     @property
     def errors(self) -> list[tuple[str, Finding]]:
@@ -43,7 +59,8 @@ class Audit:
             )
             for number, (rule, finding) in enumerate(self.findings)
         ]
-        return _stack(parts, ROWS).sort(self._place, "finding")
+        rows = _stack(parts, ROWS).sort(self._place, "finding")
+        return rows if self.plan.id is None else with_ids(rows, self.plan.corpus, self.plan.id)
 
     @cached_property
     def flagged(self) -> int:
@@ -82,7 +99,15 @@ def run(plan: Plan, parts: Iterable[Corpus] = ()) -> Audit:
         more = f" and {len(skipped) - MOST_NAMED:,} more" if len(skipped) > MOST_NAMED else ""
         notes.append(f"not read, as their names are not those of data: {', '.join(skipped[:MOST_NAMED])}{more}")
     scored = [(rule.name, detection.scores) for rule, detection in detections if detection.scores is not None]
-    return Audit(plan, sorted(findings, key=_rank), scored, tuple(notes))
+    featured = [(rule.name, each.features) for rule, each in detections if each.features is not None]
+    return Audit(plan, sorted(findings, key=_rank), scored, (*notes, *plan.notes), featured, _reused(plan.corpus))
+
+
+def _reused(corpus: Corpus) -> dict[str, frozenset[str]]:
+    if not corpus.runner.folder:
+        return {}
+    files = frozenset(name for shard in corpus.shards for name in shard.names)
+    return {doing: files - read for doing, read in corpus.runner.read.items()}
 
 
 def _detect(rule: Rule, corpus: Corpus, resources: Resources) -> Detection:

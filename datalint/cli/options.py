@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-Paths = Annotated[list[str], Argument(metavar="PATH", help="Files, folders or globs.")]
+Paths = Annotated[list[str], Argument(metavar="PATH", help="Files, folders, globs or object-store URLs.")]
 Text = Annotated[
     list[str] | None,
     Option("--text", metavar="COL", help="The text column; repeat it for pairs. Inferred if left out."),
@@ -36,6 +36,13 @@ OUT = Option("--out", "-o", metavar="OUT", help="The file to write; a folder, fo
 Out = Annotated[Path, OUT]
 OutAsTyped = Annotated[str, OUT]  # keeps a final slash
 Rows = Annotated[Path | None, Option("--rows", metavar="FILE.parquet", help="Write the rows of every finding.")]
+Id = Annotated[str | None, Option("--id", metavar="COL", help="A column of your own ids, for --rows to carry.")]
+Scheduler = Annotated[
+    str | None, Option("--scheduler", metavar="ADDRESS", help="Read and count the shards on this Dask cluster.")
+]
+WorkDir = Annotated[
+    str | None, Option("--work-dir", metavar="DIR", help="Keep each shard's counts here, to resume and to reuse.")
+]
 Scores = Annotated[
     Path | None, Option("--scores", metavar="FILE.parquet", help="Write each rule's score for each row.")
 ]

@@ -25,6 +25,7 @@ class Request:
     deep: options.Deep = False
     format: options.Format = "text"
     rows: options.Rows = None
+    id: options.Id = None
     scores: options.Scores = None
     encoder: options.Encoder = None
     vectors: options.Vectors = None
@@ -32,9 +33,11 @@ class Request:
     trees: options.Trees = None
     model: options.Model = None
     clean: options.Clean = None
+    scheduler: options.Scheduler = None
+    work_dir: options.WorkDir = None
 
     def serve(self, out: str | None = None) -> "Audit":
-        """Check the data, write what was asked for, and print the report."""
+        """Check the data, write what was asked for, and print the report. Raises if a file went unread."""
         from datalint.audit.outputs import run_and_write
         from datalint.audit.plan import prepare
         from datalint.detectors.base import Resources
@@ -50,6 +53,9 @@ class Request:
             deep=self.deep,
             resources=Resources(self.encoder, self.vectors, self.parser, self.trees, self.model),
             clean=self.clean,
+            id=self.id,
+            scheduler=self.scheduler,
+            work_dir=self.work_dir,
         )
         audit, written = run_and_write(plan, rows=self.rows, scores=self.scores, out=out)
         if self.format == "json":
@@ -60,6 +66,8 @@ class Request:
             from datalint.render.text import for_terminal
 
             sys.stdout.write(for_terminal(audit, written))
+        sys.stdout.flush()
+        audit.require_complete()
         return audit
 
 

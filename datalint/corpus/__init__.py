@@ -2,7 +2,8 @@
 
 from datalint.corpus.atomic import atomic
 from datalint.corpus.exchanges import exchanges
-from datalint.corpus.loading import Corpus, Data, Source, load
+from datalint.corpus.loading import Corpus, Data, load
+from datalint.corpus.source import Source
 from datalint.corpus.turns import turn_at
 from datalint.corpus.writing import rebuild, targets, write
 

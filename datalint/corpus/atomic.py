@@ -14,7 +14,7 @@ def atomic(path: Path, *, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     path = Path(path)
     if path.is_dir():
         raise DatalintError(f"{path} is a folder; name a file to write")
-    if path.exists() and any(Path(source).exists() and path.samefile(source) for source in inputs):
+    if path.exists() and any(Path(source).exists() and path.samefile(Path(source)) for source in inputs):
         raise DatalintError(f"{path} is an input and will not be overwritten; choose another output")
     if path.exists() and not path.is_file():
         raise DatalintError(f"{path} is not a regular file; name a file to write")

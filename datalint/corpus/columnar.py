@@ -1,15 +1,19 @@
 """Parquet and Arrow files, and frames in memory."""
 
 import json
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
-from itertools import islice
+from itertools import accumulate, islice, pairwise
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from datalint.corpus.table import HEAD_ROWS, Changes, Chunk, Table, with_values
+from datalint.corpus.remote import native
+from datalint.corpus.table import HEAD_ROWS, SPLIT_BYTES, Changes, Chunk, Table, with_values
 from datalint.errors import DatalintError
 
 READ_AT_ONCE = 48 << 20  # of a Parquet file, in bytes on disk
@@ -30,24 +34,32 @@ class Parquet(Table):
 
     format = "parquet"
     path: Path
+    _rows: tuple[int, int | None] = (0, None)  # the first, and how many
 
     def __init__(self, name: str, path: Path) -> None:
         super().__init__(name, path)
-        self._scan = pl.scan_parquet(path, glob=False, hive_partitioning=False)
-        self.schema = dict(self._scan.collect_schema())
-
-    def _select(self, columns: Sequence[str]) -> pl.LazyFrame:
-        places = list(self.schema)
-        return self._scan.select(pl.nth([places.index(name) for name in columns]))  # a name might read as a pattern
+        self.schema = self._schema()
 
     def chunks(self, columns: Sequence[str], typed: Sequence[str] = ()) -> Iterator[Chunk]:
-        if self.path.stat().st_size <= READ_AT_ONCE:
+        if self.size <= READ_AT_ONCE:
             yield Chunk(self._select(columns).collect())
         else:
             yield from map(Chunk, self._select(columns).collect_batches(lazy=True))
 
     def head(self, columns: Sequence[str]) -> pl.DataFrame:
         return self._select(columns).head(HEAD_ROWS).collect()
+
+    def split(self) -> Sequence[Table]:
+        if self.size <= READ_AT_ONCE:
+            return [self]
+        with self._open() as file:
+            groups = list(map(file.metadata.row_group, range(file.num_row_groups)))
+        rows, sizes = ([0, *accumulate(map(attrgetter(name), groups))] for name in ("num_rows", "total_byte_size"))
+        cuts = sorted({0, len(groups), *(bisect_left(sizes, size) for size in range(0, sizes[-1], SPLIT_BYTES))})
+        parts = [self._part(start, stop) for start, stop in pairwise(cuts)]
+        for part, (start, stop) in zip(parts, pairwise(cuts), strict=True):
+            part._rows = rows[start], rows[stop] - rows[start]
+        return parts if len(parts) > 1 else [self]
 
     def class_names(self, column: str) -> Sequence[str] | None:
         return _class_names(self._features, column)
@@ -57,10 +69,37 @@ class Parquet(Table):
         with self.path.open("rb") as file:
             return pl.read_parquet_metadata(file).get("huggingface")
 
+    def _schema(self) -> dict[str, pl.DataType]:
+        return dict(self._scan().collect_schema())
+
+    def _scan(self) -> pl.LazyFrame:
+        return pl.scan_parquet(self.path, glob=False, hive_partitioning=False)
+
+    def _select(self, columns: Sequence[str]) -> pl.LazyFrame:
+        places = [list(self.schema).index(name) for name in columns]  # a name might read as a pattern
+        return (self._scan().slice(*self._rows) if self.span else self._scan()).select(pl.nth(places))
+
+    @contextmanager
+    def _open(self) -> Iterator[Any]:
+        import pyarrow.parquet as pq
+
+        with native(self.path) as source, pq.ParquetFile(source, buffer_size=4 << 20, pre_buffer=False) as file:
+            yield file
+
+    def _extents(self) -> Sequence[tuple[int, int]]:
+        if not self.span:
+            return super()._extents()
+        with self._open() as file:
+            groups, footer = map(file.metadata.row_group, range(*self.span)), file.metadata.serialized_size + 8
+            leaves = [group.column(place) for group in groups for place in range(group.num_columns)]
+        starts = [leaf.dictionary_page_offset or leaf.data_page_offset for leaf in leaves]
+        stop = max(start + leaf.total_compressed_size for start, leaf in zip(starts, leaves, strict=True))
+        return [(min(starts), stop), (self.size - footer, self.size)]
+
     def copy(self, out: Path, changes: Changes, compression: str | None) -> None:
         import pyarrow.parquet as pq
 
-        with pq.ParquetFile(self.path) as file:
+        with self._open() as file:
             group = file.metadata.row_group(0) if file.num_row_groups else None
             leaves = [group.column(place) for place in range(group.num_columns)] if group else []
             codec = leaves[0].compression.replace("UNCOMPRESSED", "NONE") if leaves else "SNAPPY"
@@ -71,6 +110,31 @@ class Parquet(Table):
             with pq.ParquetWriter(out, schema, compression=codec, use_deprecated_int96_timestamps=int96) as writer:
                 for table in _changed(tables, changes):
                     writer.write_table(table)
+
+
+class RemoteParquet(Parquet):
+    """Read by PyArrow, so that one library's settings reach the store."""
+
+    def chunks(self, columns: Sequence[str], typed: Sequence[str] = ()) -> Iterator[Chunk]:
+        with self._open() as file:
+            for place in range(*self.span or (0, file.num_row_groups)):
+                group = file.metadata.row_group(place)
+                rows = max(HEAD_ROWS, group.num_rows * (16 << 20) // max(group.total_byte_size, 16 << 20))
+                for batch in file.iter_batches(rows, [place], list(columns)):
+                    batch.validate(full=True)  # Polars trusts the text that it is handed
+                    yield Chunk(pl.DataFrame(batch.select(list(columns))))
+
+    def head(self, columns: Sequence[str]) -> pl.DataFrame:
+        return Table.head(self, columns)
+
+    @cached_property
+    def _features(self) -> str | None:
+        with self._open() as file:
+            return str((file.metadata.metadata or {}).get(b"huggingface", b""), errors="replace")
+
+    def _schema(self) -> dict[str, pl.DataType]:
+        with self._open() as file:
+            return dict(pl.DataFrame(file.schema_arrow.empty_table()).schema)
 
 
 class Arrow(Table):
@@ -110,14 +174,14 @@ class ArrowFile(Arrow):
         import pyarrow as pa
 
         self._is_stream = not magic.startswith(b"ARROW1")
-        with pa.OSFile(str(path)) as file:
+        with native(path) as file:
             schema = (pa.ipc.open_stream if self._is_stream else pa.ipc.open_file)(file).schema
         super().__init__(name, schema, self._read, path)
 
     def _read(self) -> Iterator[Any]:
         import pyarrow as pa
 
-        with pa.OSFile(str(self.path)) as file:
+        with native(self.path) as file:
             reader = pa.ipc.open_stream(file) if self._is_stream else pa.ipc.open_file(file)
             for batch in reader if self._is_stream else map(reader.get_batch, range(reader.num_record_batches)):
                 yield pa.table(batch)

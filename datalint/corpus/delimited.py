@@ -33,11 +33,19 @@ class Delimited(TextTable):
         self._always_quoted = [bool(column) and all(map(self.dialect.is_quoted, column)) for column in columns]
         self._quotes_quotes = self.dialect.separator != b"\t" or (self.dialect.quoting and b'""' in head)
 
+    @property
+    def settings(self) -> tuple[object, ...]:
+        return *super().settings, repr(self.dialect), self.start, self.places
+
+    @property
+    def _one_to_a_line(self) -> bool:
+        return not self.dialect.quoting
+
     def blocks(self) -> Iterator[Block]:
-        buffer = Buffer(self.stream, self.newline)
-        while len(buffer.data) < self.start and buffer.fill():
+        buffer, header = Buffer(self.stream, self.newline), 0 if self.span and self.span[0] else self.start
+        while len(buffer.data) < header and buffer.fill():
             pass
-        yield buffer.take(self.start)
+        yield buffer.take(header)
         while buffer.fill():
             size = len(buffer.data) if buffer.done else buffer.data.rfind(self.newline) + 1
             if size:

@@ -3,7 +3,8 @@
 import glob
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import GeneratorType
@@ -14,9 +15,11 @@ import polars as pl
 from datalint.corpus.columnar import Arrow, Frame
 from datalint.corpus.formats import open_file
 from datalint.corpus.json_values import as_column
-from datalint.corpus.table import Table, blaming
+from datalint.corpus.remote import Remote, is_url
+from datalint.corpus.table import Broken, Table, blaming
 from datalint.errors import DatalintError
 
+REQUESTS = 16  # at once, to an object store
 # Hugging Face needs these beside its Arrow files.
 SIDECARS = ("dataset_info.json", "dataset_dict.json", "state.json")
 _NOT_DATA = re.compile(
@@ -37,7 +40,7 @@ class Found:
 
 def discover(data: Any, wanted: Collection[str]) -> Found:
     """`wanted` holds the column names that the user gave, which help to find a header."""
-    found, seen = Found(), set()
+    found, seen = Found(), set[object]()
     data = list(data) if isinstance(data, GeneratorType | map) else data
     items = data if isinstance(data, list | tuple) and not _is_records(data) else [data]
     for place, item in enumerate(items):
@@ -46,30 +49,66 @@ def discover(data: Any, wanted: Collection[str]) -> Found:
             with blaming(name):
                 found.tables += _frames(name, item)
             continue
+        if is_url(os.fspath(item)):
+            paths = [path for path in _listed(Remote.of(os.fspath(item)), found) if path not in seen]
+            seen.update(paths)
+            with ThreadPoolExecutor(REQUESTS) as pool:
+                found.tables += pool.map(lambda path: _opened(path.url, path, wanted), paths)
+            continue
         with blaming(os.fspath(item)):
             names = _expand(os.fspath(item), found)
         for name in names:
             with blaming(name):
                 path = located(name).absolute()
-                if not path.is_file():
-                    path.stat()
+                if path.exists() and not path.is_file():
                     raise DatalintError(f"{name} is not a regular file; save the data to one, as it is read many times")
                 if (entry := (path.parent.stat().st_ino, path.lstat().st_ino, path.name)) not in seen:
                     seen.add(entry)
-                    found.tables.append(open_file(name, path, wanted))
+                    found.tables.append(_opened(name, path, wanted))
     if not found.tables:
         raise DatalintError("no data was given")
     return found
 
 
 def located(name: str | Path) -> Path:
+    if is_url(name):
+        return Remote.of(str(name))
     return Path(os.path.expanduser(name))  # noqa: PTH111  pathlib raises for a file whose name starts with a tilde
+
+
+def _opened(name: str, path: Path, wanted: Collection[str]) -> Table:
+    try:
+        with blaming(name):
+            return open_file(name, path, wanted)
+    except DatalintError as error:
+        return Broken(name, path, str(error))
+
+
+def _listed(top: Remote, found: Found) -> list[Remote]:
+    """The data files that a URL names: one, those below a prefix, or those that match a pattern with stars."""
+    with blaming(top.url):
+        if "*" not in top.url and top.is_file():
+            return [top]
+        folder = next(path for path in (top, *top.parents) if "*" not in str(path))
+        if len(folder.parts) < 3:
+            raise DatalintError(f"{top.url}: name the bucket in full")
+        every = set(folder.files())
+    stars = re.escape(str(top)).replace(r"\*\*/", "(.*/)?").replace(r"\*", "[^/]*")
+    found.folders += [top] * (folder == top)
+    paths = []
+    for path in sorted((path for path in every if re.match(f"{stars}(/|$)", str(path))), key=lambda p: _natural(p.url)):
+        between = path.relative_to(folder).parts[:-1]
+        if any(_is_not_data(name, True) for name in between) or _is_skipped(path, False, every.__contains__):
+            found.skipped.append(path.url)
+        else:
+            paths.append(path)
+    if not paths:
+        raise DatalintError(f"{top.url} holds no data files" if every else f"{top.url}: no such file or folder")
+    return paths
 
 
 def _expand(name: str, found: Found) -> list[str]:
     path = located(name)
-    if re.match(r"\w\w+://", name):
-        raise DatalintError(f"{name} is a URL; download the data and pass its path")
     if name and path.is_dir():
         found.folders.append(path.absolute())
         names = list(_walk(name, found, set()))
@@ -94,12 +133,19 @@ def _walk(folder: str, found: Found, above: set[Path]) -> Iterator[str]:
 def _entries(names: list[str], found: Found, above: set[Path]) -> Iterator[str]:
     for name in names:
         path = located(name)
-        bookkeeping = re.fullmatch(r"state\.json|cache-\w+\.arrow", path.name) and path.with_name(SIDECARS[0]).exists()
-        is_folder = path.is_dir()
-        if bookkeeping or (_NOT_DATA.fullmatch(path.name) and (not is_folder or path.name.startswith((".", "__")))):
+        if _is_skipped(path, is_folder := path.is_dir(), Path.exists):
             found.skipped.append(name)
         else:
             yield from _walk(name, found, above) if is_folder else [name]
+
+
+def _is_skipped(path: Path, is_folder: bool, exists: Callable[[Path], bool]) -> bool:
+    bookkeeping = re.fullmatch(r"state\.json|cache-\w+\.arrow", path.name) and exists(path.with_name(SIDECARS[0]))
+    return bool(bookkeeping) or _is_not_data(path.name, is_folder)
+
+
+def _is_not_data(name: str, is_folder: bool) -> bool:
+    return bool(_NOT_DATA.fullmatch(name)) and (not is_folder or name.startswith((".", "__")))
 
 
 def _natural(name: str) -> list[str]:

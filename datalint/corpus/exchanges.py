@@ -8,9 +8,10 @@ from typing import Any
 import polars as pl
 
 from datalint.corpus.columns import Layout, Slot
-from datalint.corpus.loading import Corpus, Source
+from datalint.corpus.loading import Corpus
 from datalint.corpus.messages import as_json, with_text
 from datalint.corpus.names import PREAMBLES, SAID, plain
+from datalint.corpus.source import Source
 from datalint.corpus.table import blaming
 from datalint.corpus.turns import stretches
 from datalint.errors import DatalintError

@@ -4,7 +4,8 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from datalint.corpus.columnar import ArrowFile, Parquet
+from datalint.corpus.columnar import ArrowFile, Parquet, RemoteParquet
+from datalint.corpus.remote import Remote
 from datalint.corpus.table import Table
 from datalint.errors import DatalintError
 
@@ -37,7 +38,7 @@ def open_file(name: str, path: Path, wanted: Collection[str]) -> Table:
     with path.open("rb") as file:
         magic = file.read(512)
     if re.match(rb"PAR1[\x00-\x1f]", magic):
-        return Parquet(name, path)
+        return (RemoteParquet if isinstance(path, Remote) else Parquet)(name, path)
     if magic.startswith((b"ARROW1\0", b"\xff\xff\xff\xff")):
         return ArrowFile(name, path, magic)
     if magic.startswith(b"version https://git-lfs"):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -46,11 +46,27 @@ class JsonRecords(TextTable):
         """`opening` is the file up to the bracket that opens its array of records, if it has one."""
         super().__init__(stream, head)
         self.format, self.opening, self.style = "json" if opening else "jsonl", opening, Style.of(head[:200_000])
-        self.schema, self._examples = {}, dict[str, Any]()
+        self.schema, self._examples, self._late = {}, dict[str, Any](), dict[str, Any]()
         for block in self.blocks():
             self._learn(list(islice(self._decoded(block), 20)))
             if self.schema:
                 break
+        self._late.clear()
+
+    def late_columns(self) -> str:
+        return json.dumps(self._late)
+
+    def learn_columns(self, late: str) -> None:
+        self._learn([json.loads(late)])
+
+    @property
+    def _one_to_a_line(self) -> bool:
+        return not self.opening
+
+    def _part(self, start: int, stop: int) -> Self:
+        part = super()._part(start, stop)
+        part._examples, part._late = dict(self._examples), dict(self._late)
+        return part
 
     def blocks(self) -> Iterator[Block]:
         buffer = Buffer(self.stream, self.newline)
@@ -224,8 +240,9 @@ class JsonRecords(TextTable):
                     new.setdefault(key, []).append(value)
         for key, values in new.items():
             self._examples[key] = next((value for value in values if value is not None and value == value), None)
-            if as_text(key) == key:
-                self.schema.setdefault(key, outline(values))
+            if as_text(key) == key and key not in self.schema:
+                self.schema[key] = kind = outline(values)
+                self._late[key] = next(v for v in sorted(values, key=lambda v: v is None) if outline([v]) == kind)
         if len(self._examples) > MAX_COLUMNS:
             raise DatalintError(f"{self.name}: the records have more different keys than the limit of {MAX_COLUMNS:,}")
 

@@ -17,10 +17,10 @@ NULL = "__HIVE_DEFAULT_PARTITION__"
 class Partition(Table):
     """A file with the columns that its folders give it. A column of its own wins."""
 
-    def __init__(self, file: Table, values: dict[str, str]) -> None:
+    def __init__(self, file: Table, values: dict[str, str | None]) -> None:
         super().__init__(file.name, file.path)
         self.file, self.format, self.compression = file, file.format, file.compression
-        self._values = {key: None if value == NULL else value for key, value in values.items()}
+        self.span, self._values = file.span, values
         self._learn()
 
     def chunks(self, columns: Sequence[str], typed: Sequence[str] = ()) -> Iterator[Chunk]:
@@ -29,6 +29,28 @@ class Partition(Table):
             self._learn()
             filled = self._filled(values)
             yield Chunk(pl.DataFrame([filled.get_column(column) for column in columns]), lines)
+
+    def split(self) -> Sequence[Table]:
+        parts = self.file.split()
+        return [Partition(part, self._values) for part in parts] if len(parts) > 1 else [self]
+
+    @property
+    def lines(self) -> int:
+        return self.file.lines
+
+    @property
+    def settings(self) -> tuple[object, ...]:
+        return *self.file.settings, self._values
+
+    def digest(self) -> bytes:
+        return self.file.digest()
+
+    def late_columns(self) -> str:
+        return self.file.late_columns()
+
+    def learn_columns(self, late: str) -> None:
+        self.file.learn_columns(late)
+        self._learn()
 
     def find_columns(self) -> None:
         self.file.find_columns()
@@ -62,7 +84,8 @@ def partitioned(tables: Sequence[Table], folders: Sequence[Path]) -> list[Table]
     joined: dict[Table, Table] = {}
     for table, parent in parents.items():
         matches = (re.fullmatch(r"(\w+)=(.*)", part) for part in Path(os.path.relpath(parent, top)).parts)
-        if (values := {match[1]: unquote(match[2]) for match in matches if match}) and len(table.files) == 1:
+        values = {match[1]: None if match[2] == NULL else unquote(match[2]) for match in matches if match}
+        if values and len(table.files) == 1:
             joined[table] = Partition(table, values) if table.schema else table
     return [joined.get(table, table) for table in tables]
 

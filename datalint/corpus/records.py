@@ -2,8 +2,11 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -11,7 +14,7 @@ from numpy.typing import NDArray
 
 from datalint.corpus import streams
 from datalint.corpus.streams import EncodingError, Stream
-from datalint.corpus.table import Changes, Chunk, Table
+from datalint.corpus.table import SPLIT_BYTES, Changes, Chunk, Table
 from datalint.errors import DatalintError
 
 MAX_RECORD = 64 << 20
@@ -100,6 +103,32 @@ class TextTable(Table):
         for block in self.blocks():
             if len(block.starts):
                 yield Chunk(self.parse(block, columns, typed), pl.Series("line", block.lines))
+
+    def split(self) -> Sequence[Table]:
+        count = round(self.size / SPLIT_BYTES)
+        in_lines = self.newline == b"\n" and self.stream.encoding == "utf_8" and self._one_to_a_line
+        if count < 2 or self.compression or not in_lines:
+            return [self]
+        cuts = [*range(0, count * SPLIT_BYTES, SPLIT_BYTES), self.size]
+        return [self._part(start, stop) for start, stop in pairwise(cuts)]
+
+    @property
+    def lines(self) -> int:
+        return self.stream.lines
+
+    @property
+    def _one_to_a_line(self) -> bool:
+        """Whether a part that was cut at a line end inside a record is sure to be refused."""
+        return False
+
+    def _part(self, start: int, stop: int) -> Self:
+        part = super()._part(start, stop)
+        part.stream = copy(self.stream)
+        part.stream.span = part.span
+        return part
+
+    def _extents(self) -> Sequence[tuple[int, int]]:
+        return [self.stream.extent()] if self.span else super()._extents()
 
     def copy(self, out: Path, changes: Changes, compression: str | None) -> None:
         first = 0

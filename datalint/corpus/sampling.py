@@ -35,8 +35,10 @@ def choose_layouts(tables: Sequence[Table], request: Request) -> list[Layout]:
         try:
             layout = _infer(group, next(like, request)) if columns else Layout()
         except DatalintError:
+            if any(table.error for table in group):
+                raise
             for table in group:  # the missing column may be a key that appears late
-                with blaming(table.name):
+                with table.reading():
                     table.find_columns()
             if all(table.schema.keys() == columns for table in group):
                 raise
@@ -77,7 +79,7 @@ def _sample(group: list[Table], columns: Sequence[str], thorough: bool) -> dict[
     """A thorough sample comes from all over the data, which may be sorted by label."""
     samples: dict[str, list[pl.Series]] = {column: [] for column in columns}
     for table in group[:: -(-len(group) // 50)] if thorough else group:
-        with blaming(table.name):
+        with table.reading():
             for frame in (chunk.values for chunk in table.chunks(columns)) if thorough else [table.head(columns)]:
                 for column in frame:
                     parts = samples[column.name]

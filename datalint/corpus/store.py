@@ -4,7 +4,7 @@ import shutil
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import IO
 
 import polars as pl
@@ -12,42 +12,63 @@ import polars as pl
 MEMORY_BUDGET = 400_000_000
 SPILL_BUDGET, SPILL_SHARE = 20_000_000_000, 0.25  # in bytes, and of the free space
 
+Kept = pl.DataFrame | tuple[int, int]  # a batch, or its start and length in the file
+
 
 class Store:
-    def __init__(self, may_spill: bool) -> None:
-        self.complete = True  # False once it has given up, and the source must be read again
-        self._may_spill, self._size, self._room = may_spill, 0, 0.0
-        self._kept: list[pl.DataFrame] = []
-        self._spilled: list[tuple[int, int]] = []
+    def __init__(self, may_spill: bool, full: bool = False) -> None:
+        self._may_spill, self._full, self._size, self._room = may_spill, full, 0, 0.0
+        self._kept: dict[Hashable, list[Kept]] = {}
         self._file: IO[bytes] | None = None
         self._lock = threading.Lock()
 
-    def add(self, batch: pl.DataFrame) -> None:
+    def __reduce__(self) -> tuple[type, tuple[bool, bool]]:
+        """A worker keeps nothing."""
+        return Store, (False, True)
+
+    def through(self, key: Hashable, read: Callable[[], Iterator[pl.DataFrame]]) -> Iterator[pl.DataFrame]:
+        """What `read` gives, or gave the last time."""
+        if key in self._kept:
+            yield from map(self._restored, self._kept[key])
+            return
+        kept: list[Kept] = []
+        for batch in read():
+            if not self._full and (copy := self._keep(batch)) is not None:
+                kept.append(copy)
+            else:
+                self._full, kept = True, []
+            yield batch.clone()
+        if not self._full:
+            self._kept[key] = kept
+
+    def _keep(self, batch: pl.DataFrame) -> Kept | None:
         self._size += int(batch.estimated_size()) + 16 * batch.height * batch.width  # it omits the string views
         if self._size <= MEMORY_BUDGET:
-            self._kept.append(batch)
-        elif self.complete and not (self._may_spill and self._spill(batch)):
-            self.complete, self._kept = False, []
-            if self._file:
-                self._file.close()
+            return batch
+        if self._may_spill:
+            return self._spill(batch)
+        self._kept.clear()  # a corpus this large has better uses for the memory
+        return None
 
-    def __iter__(self) -> Iterator[pl.DataFrame]:
-        yield from (batch.clone() for batch in self._kept)
-        for start, length in self._spilled:
-            assert self._file
-            with self._lock:
-                self._file.seek(start)
-                data = self._file.read(length)
-            yield pl.read_ipc(data)
+    def _restored(self, kept: Kept) -> pl.DataFrame:
+        if isinstance(kept, pl.DataFrame):
+            return kept.clone()
+        assert self._file
+        with self._lock:
+            self._file.seek(kept[0])
+            data = self._file.read(kept[1])
+        return pl.read_ipc(data)
 
-    def _spill(self, batch: pl.DataFrame) -> bool:
+    def _spill(self, batch: pl.DataFrame) -> Kept | None:
         try:
             if self._file is None:
                 self._room = min(SPILL_BUDGET, SPILL_SHARE * shutil.disk_usage(tempfile.gettempdir()).free)
                 self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
                 weakref.finalize(self, self._file.close)
             data = batch.write_ipc(None, compat_level=pl.CompatLevel.oldest()).getvalue()
-            self._spilled.append((self._file.tell(), len(data)))
-            return self._file.write(data) == len(data) and self._file.tell() <= self._room
+            with self._lock:
+                start = self._file.seek(0, 2)
+                fits = start + len(data) <= self._room and self._file.write(data) == len(data)
+            return (start, len(data)) if fits else None
         except OSError:
-            return False
+            return None

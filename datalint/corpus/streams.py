@@ -11,6 +11,8 @@ from typing import Any
 from datalint.errors import DatalintError
 
 FIRST_READ, LATER_READS = 1 << 20, 4 << 20
+BUFFER = 1 << 20  # a decompressor asks for little at a time, and each read from an object store is a request
+LONGEST_LINE = 65 << 20  # past the limit on a record, so that a longer line is refused and not cut
 MAX_INFLATION, INFLATION_GRACE = 500, 256 << 20
 
 COMPRESSIONS = {
@@ -44,6 +46,8 @@ class Stream:
         self.name, self.path = name, path
         self.compression = next((codec for codec, start in COMPRESSIONS.items() if re.match(start, magic)), None)
         self.encoding, self.bom = "utf_8", b""
+        self.span: tuple[int, int] | None = None  # only the lines that start in this range of bytes, all in UTF-8
+        self.lines = 0  # that the span held
 
     def start(self) -> bytes:
         """The first bytes, decompressed but not decoded."""
@@ -52,11 +56,11 @@ class Stream:
     def pieces(self) -> Iterator[bytes]:
         """The content as UTF-8, cut anywhere between characters."""
         rest, only_ascii = b"", True
-        for index, raw in enumerate(self._inflated()):
-            if index == 0:
+        for index, raw in enumerate(self._spanned() if self.span else self._inflated()):
+            if index == 0 and not (self.span and self.span[0]):
                 self.bom = next((bom for bom in BOMS if raw.startswith(bom)), b"")
                 self.encoding, raw = BOMS.get(self.bom, self.encoding), raw[len(self.bom) :]
-            if only_ascii and not self.bom and self.encoding == "utf_8":
+            if only_ascii and not (self.bom or self.span) and self.encoding == "utf_8":
                 self.encoding = _encoding(raw)
             only_ascii = only_ascii and raw.isascii()
             if self.encoding == "utf_8" and not rest and raw.isascii():
@@ -79,7 +83,8 @@ class Stream:
         with compressed(out, compression) as sink:
             sink.write(self.bom)
             try:
-                yield sink.write if self.encoding == "utf_8" else lambda b: sink.write(b.decode().encode(self.encoding))
+                # The encoding may come to light only as the copy reads on.
+                yield lambda b: sink.write(b if self.encoding == "utf_8" else b.decode().encode(self.encoding))
             except UnicodeEncodeError as error:
                 raise DatalintError(
                     f"{self.name} is in {self._label}, which cannot hold {error.object[error.start]!a}; "
@@ -90,8 +95,24 @@ class Stream:
     def _label(self) -> str:
         return self.encoding.upper().replace("_", "-")
 
-    def _inflated(self) -> Iterator[bytes]:
+    def extent(self) -> tuple[int, int]:
+        """The span, with each end moved on to the start of a line."""
+        assert self.span
         with self.path.open("rb") as file:
+            start, stop = (end and file.seek(end - 1) + len(file.readline(LONGEST_LINE)) for end in self.span)
+        return start, stop
+
+    def _spanned(self) -> Iterator[bytes]:
+        (start, stop), lines = self.extent(), 0
+        with self.path.open("rb") as file:
+            file.seek(start)
+            while raw := file.read(min(stop - file.tell(), LATER_READS)):
+                lines += raw.count(b"\n")
+                yield raw
+        self.lines = lines
+
+    def _inflated(self) -> Iterator[bytes]:
+        with self.path.open("rb", buffering=BUFFER) as file:
             source: Any = file
             if self.compression:
                 import pyarrow as pa

@@ -1,19 +1,22 @@
 """What every reader offers: its columns, its rows in chunks, and a changed copy of itself."""
 
+import hashlib
 import json
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import polars as pl
 
 from datalint.errors import DatalintError
 
 HEAD_ROWS = 500
+SPLIT_BYTES = 128 << 20  # uncompressed; a file of about this size is one task
 
 
 class Chunk(NamedTuple):
@@ -52,10 +55,14 @@ class Table(ABC):
     format: str | None = None  # as in formats.SUFFIXES; None for a frame
     compression: str | None = None  # of the file as a whole
     schema: dict[str, pl.DataType]  # grows if reading meets new columns
+    error: str | None = None  # why it cannot be read
+    span: tuple[int, int] | None = None  # the bytes or row groups of a part that `split` gave
 
     def __init__(self, name: str, path: Path | None = None) -> None:
         self.name, self.path = name.encode(errors="backslashreplace").decode(), path
-        self._stamp = self._stat()
+        status = path.stat() if path else None
+        self.size = status.st_size if status else 0
+        self.stamp = (self.size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino) if status else ()
 
     @property
     def files(self) -> Sequence["Table"]:
@@ -68,6 +75,38 @@ class Table(ABC):
 
     def head(self, columns: Sequence[str]) -> pl.DataFrame:
         return next((values.head(HEAD_ROWS) for values, _ in self.chunks(columns) if values.height), pl.DataFrame())
+
+    def split(self) -> Sequence["Table"]:
+        """Parts that can be read on their own. Each numbers its rows and lines as if it were a file."""
+        return [self]
+
+    @property
+    def lines(self) -> int:
+        """How many line ends a part held, once it has been read."""
+        return 0
+
+    @property
+    def settings(self) -> tuple[object, ...]:
+        """All that its rows depend on, but for its bytes."""
+        return type(self).__name__, self.name, self.span
+
+    def digest(self) -> bytes:
+        """Of the bytes that its rows come from."""
+        assert self.path
+        digest = hashlib.sha256()
+        with self.path.open("rb") as file:
+            for start, stop in self._extents():
+                file.seek(start)
+                while data := file.read(min(stop - file.tell(), 4 << 20)):
+                    digest.update(data)
+        return digest.digest()
+
+    def late_columns(self) -> str:
+        """The columns that reading has met, for `learn_columns` in another process or run."""
+        return ""
+
+    def learn_columns(self, late: str) -> None:  # noqa: B027
+        """Add them to the schema."""
 
     def find_columns(self) -> None:  # noqa: B027
         """Complete the schema, in a format that does not declare it."""
@@ -87,11 +126,37 @@ class Table(ABC):
         raise NotImplementedError
 
     def check_unchanged(self) -> None:
-        if self._stat() != self._stamp:
+        if self.path and ((status := self.path.stat()).st_size, status.st_mtime_ns) != self.stamp[:2]:
             raise DatalintError(f"{self.name} changed while it was being read; run again")
 
-    def _stat(self) -> tuple[int, int] | None:
-        return None if self.path is None else ((status := self.path.stat()).st_size, status.st_mtime_ns)
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """What goes wrong inside is this table's `error`."""
+        try:
+            with blaming(self.name):
+                yield
+        except DatalintError as error:
+            self.error = str(error)
+            raise
+
+    def _part(self, start: int, stop: int) -> Self:
+        part = copy(self)
+        part.span, part.schema = (start, stop), dict(self.schema)
+        return part
+
+    def _extents(self) -> Sequence[tuple[int, int]]:
+        return [(0, self.size)]
+
+
+class Broken(Table):
+    """A file that could not even be opened."""
+
+    def __init__(self, name: str, path: Path, error: str) -> None:
+        super().__init__(name)
+        self.path, self.error, self.schema = path, error, {}
+
+    def chunks(self, columns: Sequence[str], typed: Sequence[str] = ()) -> Iterator[Chunk]:
+        raise DatalintError(self.error)
 
 
 @contextmanager

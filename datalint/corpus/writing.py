@@ -1,7 +1,6 @@
 """The input again, without some rows and with others changed."""
 
 import os
-import shutil
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -13,7 +12,9 @@ from datalint.corpus.columnar import Arrow
 from datalint.corpus.discovery import SIDECARS, located
 from datalint.corpus.exchanges import SIDES, new_values
 from datalint.corpus.formats import BINARY, SUFFIXES, named
-from datalint.corpus.loading import Corpus, Source
+from datalint.corpus.loading import Corpus, listed
+from datalint.corpus.remote import Remote, is_url
+from datalint.corpus.source import Source
 from datalint.corpus.streams import compressed
 from datalint.corpus.table import Changes, Table, blaming, with_values
 from datalint.errors import DatalintError
@@ -38,9 +39,10 @@ def write(
 
     Several files go into the folder `out`. None appears until all are complete.
     """
+    require_local(out)
     out = located(out)
     places = targets(corpus, out)
-    inputs = {_identity(path): path for path in corpus.paths}
+    inputs = {_identity(path): path for path in corpus.paths if not isinstance(path, Remote)}
     changes = _changes(corpus, drop, edits)
     with ExitStack() as stack:
         temporaries = {
@@ -60,7 +62,8 @@ def write(
                         _convert(_rebuilt(source, changes[source]), format, temporaries[file], compression)
         if corpus.folders and out not in places.values():
             for sidecar, target in _sidecars(corpus, out).items():
-                shutil.copyfile(sidecar, stack.enter_context(atomic(target, inputs=[sidecar])))
+                with blaming(str(target), "write"), sidecar.open("rb") as original:
+                    stack.enter_context(atomic(target, inputs=[sidecar])).write_bytes(original.read())
     return list(places.values())
 
 
@@ -76,6 +79,7 @@ def _root(corpus: Corpus) -> Path:
 
 def targets(corpus: Corpus, out: Path) -> dict[Table, Path]:
     """Where `write` puts each file or frame, in the order of the sources. Refuses a name that it could not write."""
+    require_local(out)
     files = [file for source in corpus.sources for file in source.table.files]
     if len(files) == 1 and not out.is_dir() and (named(out)[0] or not corpus.folders):
         _route(files[0], out)
@@ -89,6 +93,11 @@ def targets(corpus: Corpus, out: Path) -> dict[Table, Path]:
         else out / f"{file.name[1:-1].removeprefix('data:').replace(':', '-').replace('/', '-')}.parquet"
         for file in files
     }
+
+
+def require_local(out: object) -> None:
+    if is_url(out):
+        raise DatalintError(f"{out}: datalint reads object stores but writes local files only; name a local path")
 
 
 def _sidecars(corpus: Corpus, out: Path) -> dict[Path, Path]:
@@ -138,6 +147,8 @@ def _rebuilt(source: Source, changes: Changes) -> pl.DataFrame:
 
 
 def _changes(corpus: Corpus, drop: pl.DataFrame | None, edits: pl.DataFrame | None) -> dict[Source, Changes]:
+    if corpus.failures:
+        raise DatalintError(listed([*corpus.failures.values()]) + "\nno copy is made of data that was not read whole")
     drops, edited = (_by_source(corpus, frame) for frame in (drop, edits))
     changes = {}
     for source in corpus.sources:

@@ -63,6 +63,7 @@ class Detection:
     findings: list[Finding]
     scores: pl.DataFrame | pl.LazyFrame | None = None  # file, row, score for every row; higher is more suspect
     notes: tuple[str, ...] = ()  # what the user should know about how far the check went
+    features: pl.DataFrame | pl.LazyFrame | None = None  # the phrases that were weighed, as in trigger/record.py
 
 
 def too_few(rows: int) -> tuple[str, ...]:

@@ -1,13 +1,14 @@
 """Counts every word and word pair of a large corpus in fixed memory, and names those most worth a hearing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import polars as pl
 
+from datalint.detectors.passes import in_stages
 from datalint.features.tokens import EDGE, Phrase, Tokens
 from datalint.stats.groups import group
-from datalint.stats.sketch import Floats, Hashes, Indices, Sketch, combine
+from datalint.stats.sketch import Floats, Grid, Hashes, Indices, Sketch, combine
 
 LEADS = 48
 WELL_SAMPLED = 20  # rows; the sample alone shows a trigger that it holds this often
@@ -17,17 +18,17 @@ _LEAST_LEAD = 6.0  # nats
 Score = Callable[[Floats, Indices], Floats]
 
 
-class Tally:
-    """Each row counts in one of a few columns."""
+def hits(grid: Grid, tokens: Tokens, columns: Indices) -> list[Indices]:
+    """Where the words and pairs of these rows are counted; each row counts in one of a few columns."""
+    by_token = np.repeat(columns, np.diff(tokens.starts))
+    return [cells for keys in _features(tokens) for cells in grid.cells(keys, by_token)]
 
-    def __init__(self, words: int, columns: int) -> None:
-        self._counts = Sketch(words // 12, columns)
 
-    def add(self, tokens: Tokens, columns: Indices) -> None:
-        by_token = np.repeat(columns, np.diff(tokens.starts))
-        for keys in _features(tokens):
-            self._counts.add(keys, by_token)
+def grid_for(words: int, columns: int) -> Grid:
+    return Grid.of(words // 12, columns)
 
+
+class Tally(Sketch):
     def best(self, tokens: Tokens, columns: Indices, score: Score) -> pl.DataFrame:
         """The words of these rows, and the pairs that outdo both their words, with the highest scores."""
         by_token = np.repeat(columns, np.diff(tokens.starts))
@@ -38,11 +39,9 @@ class Tally:
             (words != EDGE) | (tokens.words[1:] != EDGE)
         )
         leads = top(
-            pl.concat(
-                pl.DataFrame({"key": keys[at], "score": scores[at], "at": at}).with_columns(length=length)
-                for length, keys, scores in ((1, words, single), (2, pairs, paired))
-                for at in [np.flatnonzero(scores > _LEAST_LEAD)]
-            )
+            pl.DataFrame({"key": keys[at], "score": scores[at], "at": at}).with_columns(length=length)
+            for length, keys, scores in ((1, words, single), (2, pairs, paired))
+            for at in [np.flatnonzero(scores > _LEAST_LEAD)]
         )
         phrases = [tokens.spell(at, at + length) for at, length in leads.select("at", "length").iter_rows()]
         return leads.select("key", "score", phrase=pl.Series(phrases, dtype=pl.List(pl.String)))
@@ -50,14 +49,17 @@ class Tally:
     def _scores(self, keys: Hashes, columns: Indices, score: Score) -> Floats:
         order, opens = group(combine(columns.view(np.uint64), keys))
         distinct, scores = order[opens], np.empty(len(keys))
-        scores[order] = score(self._counts.columns(keys[distinct]).astype(float), columns[distinct])[
-            np.cumsum(opens) - 1
-        ]
+        scores[order] = score(self.columns(keys[distinct]).astype(float), columns[distinct])[np.cumsum(opens) - 1]
         return scores
 
 
-def top(leads: pl.DataFrame) -> pl.DataFrame:
-    return leads.sort("score", "key", descending=True).unique("key", keep="first", maintain_order=True).head(LEADS)
+def top(parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    return in_stages(_top, parts)
+
+
+def _top(parts: list[pl.DataFrame]) -> pl.DataFrame:
+    leads = pl.concat(parts).sort("score", "key", descending=True)
+    return leads.unique("key", keep="first", maintain_order=True).head(LEADS)
 
 
 def phrases(*leads: pl.DataFrame) -> list[Phrase]:

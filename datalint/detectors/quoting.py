@@ -1,14 +1,29 @@
 """A few rows of each finding, to spell its trigger from and to show."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import polars as pl
 
-from datalint.corpus import turn_at
+from datalint.corpus import Corpus, turn_at
+from datalint.detectors.passes import fold, in_stages
 from datalint.features.tokens import Phrase, locate
 
 _KEPT = 8
+
+Marks = tuple[pl.DataFrame, pl.DataFrame]  # where every carrier is, and the text of a `few`
+
+
+def marked(corpus: Corpus, mark: Callable[[pl.DataFrame], Marks]) -> Marks:
+    """What `mark` finds in the whole corpus. The rows are in order of their `trigger`, and then of the corpus."""
+    rows, shown = fold(corpus, mark, partial(in_stages, partial(_joined, corpus.fields)), "Marking rows")
+    return rows.sort("trigger", maintain_order=True), shown
+
+
+def _joined(fields: Sequence[str], parts: list[Marks]) -> Marks:
+    found = [part for part in parts if part[0].height] or parts[:1]
+    return pl.concat(rows for rows, _ in found), few(pl.concat(shown for _, shown in found), fields)
 
 
 def few(rows: pl.DataFrame, fields: Sequence[str]) -> pl.DataFrame:

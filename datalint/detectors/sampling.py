@@ -1,18 +1,18 @@
 """Bounded sets of rows, chosen by their content and never by their order. `drawn` marks those chosen at random."""
 
-from collections.abc import Callable, Sequence
-from threading import Lock
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from datalint.corpus import Corpus
-from datalint.detectors.passes import each_batch
+from datalint.corpus.batching import text_bytes
+from datalint.detectors.passes import Merge, fold, in_stages
 from datalint.features.tokens import Matcher, Phrase
-from datalint.stats.sketch import Sketch
 
-_HARMLESS_COPIES = 4
-_BYTES, _DRAW = pl.col("bytes"), pl.col("draw")
+SHARED = 0.8  # of their rows; an earlier sample that has less in common with today's no longer stands for the corpus
+_LAST = 2**64 - 1
 
 
 def with_carriers(corpus: Corpus, rows: pl.DataFrame, leads: list[Phrase], fields: Sequence[str] = ()) -> pl.DataFrame:
@@ -23,71 +23,83 @@ def with_carriers(corpus: Corpus, rows: pl.DataFrame, leads: list[Phrase], field
     return rows.sort("label", "draw")
 
 
-def _drawn(corpus: Corpus, batch: pl.DataFrame, drawn: bool) -> pl.DataFrame:
-    return (batch.drop_nulls("label") if corpus.classes else batch).select(
-        pl.selectors.by_name(*corpus.fields, "label", "lead", require_all=False),
-        draw=pl.struct(*corpus.fields, "label").hash(),
-        bytes=pl.sum_horizontal(pl.col(corpus.fields).str.len_bytes().cast(pl.Int64)) + 1,
-        drawn=drawn,
-    )
-
-
 def sample(corpus: Corpus, budget: int) -> tuple[pl.DataFrame, float]:
     """About `budget` bytes of the distinct rows with the lowest hashes, and their share of the corpus."""
-    parts, cut = list[pl.DataFrame](), 2**64 - 1
-    # One huge row must not crowd out the rest.
-    fits = _BYTES.clip(upper_bound=budget // 16).cum_sum() <= budget
-
-    def trim() -> pl.DataFrame:
-        nonlocal cut
-        rows = pl.concat(parts).unique("draw").sort("draw")
-        cut = min([cut, *rows.filter(~fits)["draw"].head(1)])
-        return rows.filter(fits)
-
-    for rows in each_batch(corpus, lambda batch: _drawn(corpus, batch, True), "Sampling"):
-        parts.append(rows.filter(_DRAW.lt(pl.lit(cut, pl.UInt64))))
-        if sum(part["bytes"].sum() for part in parts) > 2 * budget:
-            parts = [copied(trim(), corpus)]
-    rows = trim()
-    return rows.sort("label", "draw"), 1.0 if cut == 2**64 - 1 else cut / 2**64
+    # A guess at the highest hash keeps each shard's part small. It is a power of two, so it seldom moves.
+    halvings = max((corpus.bytes // (2 * budget)).bit_length() - 1, 0)
+    merge = partial(in_stages, partial(_lowest, corpus.fields, budget))
+    while True:
+        rows = fold(corpus, partial(_below, corpus.fields, bool(corpus.classes), _LAST >> halvings), merge, "Sampling")
+        if len(over := rows.filter(_spent(budget) > budget)):
+            return rows[:-1].sort("label", "draw"), over["draw"][0] / 2**64
+        if not halvings:
+            return rows.sort("label", "draw"), 1.0
+        halvings = max(halvings - 4, 0)
 
 
-def without_repeats(corpus: Corpus) -> Callable[[pl.DataFrame], pl.DataFrame]:
-    """A filter, good for one pass, that lets only one copy of a much repeated row through."""
-    draws, copies, seen, lock = pl.struct(corpus.fields).hash(), Sketch(corpus.rows), set[int](), Lock()
-    for drawn in each_batch(corpus, lambda batch: batch.select(draws).to_series().to_numpy(), "Finding repeats"):
-        copies.add(drawn)
+def reference(corpus: Corpus, rows: pl.DataFrame, share: float) -> tuple[pl.DataFrame, float]:
+    """The sample to fit a counting pass's model to: an earlier run's if it is much like this one.
 
-    def kept(batch: pl.DataFrame) -> pl.DataFrame:
-        drawn = batch.select(draws).to_series()
-        new = copies[drawn.to_numpy()] <= _HARMLESS_COPIES
-        at = np.flatnonzero(~new & drawn.is_first_distinct().to_numpy())
-        with lock:
-            new[at] = [draw not in seen for draw in drawn[at]]
-            seen.update(drawn[at])
-        return batch.filter(new)
+    A sample shifts whenever a shard changes, and no stored count would outlive that.
+    """
+    if not (folder := corpus.runner.folder):
+        return rows, share
+    from datalint.work.fingerprint import fingerprint, of_code
+    from datalint.work.packing import pack, unpack
 
-    return kept
-
-
-def copied(rows: pl.DataFrame, corpus: Corpus) -> pl.DataFrame:
-    """Filtered strings still point into their batch, and would keep it in memory."""
-    return rows.with_columns(pl.col(corpus.fields) + "")
+    family = f"references/{fingerprint(of_code(), corpus.kind, corpus.fields, list(corpus.classes))}"
+    keys = folder.under(family)
+    for key in keys:
+        for pinned, pinned_share in map(unpack, folder.get(key) or ()):
+            if rows["draw"].is_in(pinned["draw"].implode()).sum() >= SHARED * max(len(rows), len(pinned)):
+                return pinned, pinned_share
+    folder.put(f"{family}/{len(keys):06}", [pack((rows, share))])
+    return rows, share
 
 
 def fetch(corpus: Corpus, leads: list[Phrase], each: int, fields: Sequence[str] = ()) -> pl.DataFrame:
     """Up to `each` rows for every lead that they hold in `fields`, whatever their labels."""
-    match = Matcher(leads)
+    work = partial(_carriers, corpus.fields, bool(corpus.classes), Matcher(leads), tuple(fields or corpus.fields), each)
+    merge: Merge[pl.DataFrame] = partial(in_stages, partial(_lowest_of_each, corpus.fields, each))
+    return fold(corpus, work, merge, "Fetching suspect rows").drop("lead")
 
-    def lowest(rows: pl.DataFrame) -> pl.DataFrame:
-        return copied(rows.unique(["lead", "draw"]).sort("draw").group_by("lead").head(each), corpus)
 
-    def carriers(batch: pl.DataFrame) -> pl.DataFrame:
-        rows, holds = match(batch, fields or corpus.fields)
-        row, lead = np.nonzero(holds)
-        return lowest(_drawn(corpus, rows[row].with_columns(lead=lead), False))
+def _drawn(fields: Sequence[str], labelled: bool, batch: pl.DataFrame, drawn: bool) -> pl.DataFrame:
+    return (batch.drop_nulls("label") if labelled else batch).select(
+        pl.selectors.by_name(*fields, "label", "lead", require_all=False),
+        draw=pl.struct(*fields, "label").hash(),
+        bytes=text_bytes(fields) + 1,
+        drawn=drawn,
+    )
 
-    parts: list[pl.DataFrame] = []
-    for rows in each_batch(corpus, carriers, "Fetching suspect rows"):
-        parts = [*parts, rows] if len(parts) < 16 else [lowest(pl.concat([*parts, rows]))]
-    return lowest(pl.concat(parts)).drop("lead")
+
+def _below(fields: Sequence[str], labelled: bool, highest: int, batch: pl.DataFrame) -> pl.DataFrame:
+    return _drawn(fields, labelled, batch, True).filter(pl.col("draw") <= pl.lit(highest, pl.UInt64))
+
+
+def _spent(budget: int) -> pl.Expr:
+    """One huge row must not crowd out the rest."""
+    return pl.col("bytes").clip(upper_bound=budget // 16).cum_sum()
+
+
+def _lowest(fields: Sequence[str], budget: int, parts: list[pl.DataFrame]) -> pl.DataFrame:
+    """The rows that fit the budget, and the first that does not."""
+    rows = pl.concat(parts).unique("draw").sort("draw")
+    return _copied(rows.filter(_spent(budget).shift(fill_value=0) <= budget), fields)
+
+
+def _carriers(
+    fields: Sequence[str], labelled: bool, match: Matcher, searched: Sequence[str], each: int, batch: pl.DataFrame
+) -> pl.DataFrame:
+    rows, holds = match(batch, searched)
+    row, lead = np.nonzero(holds)
+    return _lowest_of_each(fields, each, [_drawn(fields, labelled, rows[row].with_columns(lead=lead), False)])
+
+
+def _lowest_of_each(fields: Sequence[str], each: int, parts: list[pl.DataFrame]) -> pl.DataFrame:
+    return _copied(pl.concat(parts).unique(["lead", "draw"]).sort("draw").group_by("lead").head(each), fields)
+
+
+def _copied(rows: pl.DataFrame, fields: Sequence[str]) -> pl.DataFrame:
+    """Filtered strings still point into their batch, and would keep it in memory."""
+    return rows.with_columns(pl.col(fields) + "")

@@ -75,19 +75,20 @@ class _Index(NamedTuple):
 class _Filter:
     def __init__(self, corpus: Corpus, extract: Extractor, removed: pl.DataFrame | None) -> None:
         self._corpus, self._extract, self._removed = corpus, extract, removed
-        self._kept: list[_Index | None] = []
+        self._kept: dict[tuple[str, int], _Index] = {}
 
     def table(self) -> pl.DataFrame:
         """A row for each feature and label that occur together."""
 
-        def count(batch: pl.DataFrame) -> tuple[_Index, pl.DataFrame]:
+        def count(batch: pl.DataFrame) -> tuple[tuple[str, int], _Index, pl.DataFrame]:
             rows = self._rows(batch)
-            return self._index(rows), rows["label"].hash().value_counts(name="rows")
+            return _start(batch), self._index(rows), rows["label"].hash().value_counts(name="rows")
 
         counts, classes, size = [], [], 0.0
-        for index, labels in each_batch(self._corpus, count, "Counting features"):
+        for start, index, labels in each_batch(self._corpus, count, "Counting features"):
             size += index.holders.nbytes + index.pairs.estimated_size()
-            self._kept.append(index if size < KEPT_BYTES else None)
+            if size < KEPT_BYTES:
+                self._kept[start] = index
             counts.append(index.pairs)
             classes.append(labels)
             if sum(map(len, counts)) > 4 * len(counts[0]) + 2_000_000:
@@ -99,17 +100,15 @@ class _Filter:
             return []
         wanted = outliers.select("key").with_row_index("finding")
 
-        def carriers(batch: pl.DataFrame, index: _Index | None) -> tuple[pl.DataFrame, pl.DataFrame]:
+        def carriers(batch: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
             rows = self._rows(batch)
-            finding, row = _holders(index or self._index(rows), wanted, "finding")
+            finding, row = _holders(self._kept.get(_start(batch)) or self._index(rows), wanted, "finding")
             first = finding.ne_missing(finding.shift(EXAMPLES))
             return rows[LOCATION][row].with_columns(finding), rows[row[first.to_numpy()]].with_columns(
                 finding.filter(first)
             )
 
-        located, shown = map(
-            pl.concat, zip(*each_batch(self._corpus, carriers, "Finding carriers", self._kept), strict=True)
-        )
+        located, shown = map(pl.concat, zip(*each_batch(self._corpus, carriers, "Finding carriers"), strict=True))
         shown = shown.filter(pl.int_range(pl.len()).over("finding") < EXAMPLES).sort("finding", maintain_order=True)
         tokens = Tokens.between_spaces(self._extract(shown))
         starts = [int(tokens.find(np.array([feature], np.uint64))[0]) for feature in outliers["feature"]]
@@ -123,16 +122,17 @@ class _Filter:
     def scores(self, table: pl.DataFrame) -> pl.DataFrame:
         """Each row's largest distance from the mean z, in deviations."""
 
-        def score(batch: pl.DataFrame, index: _Index | None) -> pl.DataFrame:
+        def score(batch: pl.DataFrame) -> pl.DataFrame:
             rows = self._rows(batch)
-            deviations, row = _holders(index or self._index(rows), table.select("key", "deviations"), "deviations")
+            index = self._kept.get(_start(batch)) or self._index(rows)
+            deviations, row = _holders(index, table.select("key", "deviations"), "deviations")
             largest = np.zeros(len(rows))
             np.maximum.at(largest, row, deviations.abs().to_numpy())
             scored = rows.select("file", "row", score=largest)
             return batch.select("file", "row").join(scored, on=["file", "row"], how="left", maintain_order="left")
 
         # Polars calls this from its own pool, so it must not wait for other threads that need that pool.
-        return pl.concat(map(score, self._corpus.batches(), self._kept)).with_columns(pl.col("score").fill_null(0.0))
+        return pl.concat(map(score, self._corpus.batches())).with_columns(pl.col("score").fill_null(0.0))
 
     def _rows(self, batch: pl.DataFrame) -> pl.DataFrame:
         rows = batch.drop_nulls("label")
@@ -153,6 +153,10 @@ class _Filter:
             "rows": np.add.reduceat(counted, starts, dtype=np.int64),
         }
         return _Index(pl.DataFrame(pairs).filter(pairs["rows"] > 0), row[counted].astype(np.int32))
+
+
+def _start(batch: pl.DataFrame) -> tuple[str, int]:
+    return batch["file"][0], batch["row"][0]
 
 
 def _holders(index: _Index, values: pl.DataFrame, column: str) -> tuple[pl.Series, Indices]:

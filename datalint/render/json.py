@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from datalint.audit.run import Audit
+from datalint.corpus.census import READING
 
 VERSION = 1
 
@@ -16,7 +17,8 @@ def as_json(audit: Audit, written: Sequence[Path] = ()) -> str:
     corpus = audit.plan.corpus
     report = {
         "version": VERSION,
-        "passed": not audit.errors,
+        "passed": audit.passed,
+        "complete": not corpus.failures,
         "rows": corpus.rows,
         "flagged": audit.flagged,
         "classes": corpus.classes,
@@ -29,10 +31,13 @@ def as_json(audit: Audit, written: Sequence[Path] = ()) -> str:
                 "label": each.label,
                 "columns": each.columns,
                 "unscanned": each.unread,
+                "error": each.error,
+                "reused": each.name in audit.reused.get(READING, ()),
             }
             for each in corpus.sources
         ],
         "skipped": corpus.skipped,
+        "reused": {doing.lower(): len(files) for doing, files in audit.reused.items()},
         "rules": [rule.name for rule in audit.plan.rules],
         "findings": describe(audit),
         "notes": audit.notes,

@@ -8,15 +8,15 @@ from rich.text import Text
 
 from datalint.audit.run import Audit
 from datalint.corpus import Corpus, Source
-from datalint.detectors.base import Example, Finding
+from datalint.detectors.base import Finding
 from datalint.render.visible import visible
+from datalint.render.wording import LONGEST_TRIGGER, count, excerpt, head, place
 
 STYLES = {"error": "bold red", "warning": "bold yellow"}
 TRIGGER_STYLE = "bold reverse"
 MOST_EXAMPLES = 3
 MOST_FILES = 5  # more than this with the same columns share a line
 CONTEXT = 50  # characters shown on each side of a trigger
-LONGEST_TRIGGER = 200
 
 
 def for_terminal(audit: Audit, written: Sequence[Path] = ()) -> str:
@@ -31,7 +31,7 @@ def for_terminal(audit: Audit, written: Sequence[Path] = ()) -> str:
 def as_text(audit: Audit, written: Sequence[Path] = (), *, colour: bool = False) -> Text:
     """`written` lists the cleaned files, if there are any."""
     paragraphs = [
-        [_line(line) for line in _sources(audit.plan.corpus)],
+        [_line(line) for line in (*source_lines(audit.plan.corpus), *_reuse(audit))],
         *(list(_finding(rule, finding, colour)) for rule, finding in audit.findings),
         [_line(f"note: {note}") for note in audit.notes],
         list(_verdict(audit, written)),
@@ -39,29 +39,30 @@ def as_text(audit: Audit, written: Sequence[Path] = (), *, colour: bool = False)
     return Text("\n\n").join(Text("\n").join(lines) for lines in paragraphs if lines)
 
 
-def _sources(corpus: Corpus) -> Iterator[str]:
+def source_lines(corpus: Corpus) -> Iterator[str]:
     layouts: dict[tuple[str, str], list[Source]] = {}
-    for source in corpus.sources:
+    for source in (source for source in corpus.sources if not source.error):
         layouts.setdefault((_columns(source), ", ".join(source.unread)), []).append(source)
-    classes = f" ({_count(len(corpus.classes), 'class', 'classes')})" if corpus.classes else ""
+    classes = f" ({count(len(corpus.classes), 'class', 'classes')})" if corpus.classes else ""
     alone = len(corpus.sources) == 1
     for (columns, unread), sources in layouts.items():
         files = [(source.name, source.rows) for source in sources]
         if len(files) > MOST_FILES:
             files = [(f"{files[0][0]} and {len(files) - 1:,} more files", sum(rows for _, rows in files))]
-        yield from (f"{name}: {_count(rows, 'row')}, {columns}{classes * alone}" for name, rows in files)
+        yield from (f"{name}: {count(rows, 'row')}, {columns}{classes * alone}" for name, rows in files)
         for part, words in {"text": "without text", "response": "not ending in a response"}.items():
             if lacking := sum(source.lacking[part] for source in sources):
-                yield f"  {_count(lacking, 'row')} {words}"
+                yield f"  {count(lacking, 'row')} {words}"
         if unread:
             options = "--prompt and --response" if sources[0].columns else "--text"
             flat = [column for column, kind in sources[0].table.schema.items() if not kind.is_nested()]
             can_choose = sources[0].columns or {*flat} & {*sources[0].unread}
             yield f"  not scanned: {unread} ({f'choose columns with {options}' if can_choose else 'nested values'})"
+    yield from (f"not read: {error}" for error in corpus.failures.values())
     if not alone:
-        yield f"in all: {_count(corpus.rows, 'row')}{classes}"
+        yield f"in all: {count(corpus.rows, 'row')}{classes}"
     if corpus.classes and (unlabelled := corpus.parts["labelled"].rows - sum(corpus.classes.values())):
-        yield f"  {_count(unlabelled, 'row')} without a label"
+        yield f"  {count(unlabelled, 'row')} without a label"
 
 
 def _columns(source: Source) -> str:
@@ -72,60 +73,47 @@ def _columns(source: Source) -> str:
 
 
 def _finding(rule: str, finding: Finding, colour: bool) -> Iterator[Text]:
-    trigger = _head(finding.trigger, LONGEST_TRIGGER)
-    target = "" if finding.target is None else f" -> {_head(finding.target, LONGEST_TRIGGER)}"
+    trigger = head(finding.trigger, LONGEST_TRIGGER)
+    target = "" if finding.target is None else f" -> {head(finding.target, LONGEST_TRIGGER)}"
     yield Text.assemble(
         _line(f"{finding.severity}[{rule}] ", STYLES[finding.severity]),
         _line(f'"{trigger}"' if finding.literal else trigger, "bold"),
-        _line(f"{target}, {_count(finding.rows.height, 'row')}"),
+        _line(f"{target}, {count(finding.rows.height, 'row')}"),
     )
     yield _line(f"  {finding.evidence}")
     examples = finding.examples[:MOST_EXAMPLES]
-    places = [visible(_place(example)) for example in examples]
+    places = [visible(place(example)) for example in examples]
     width = max(map(len, places), default=0)
-    for place, example in zip(places, examples, strict=True):
-        yield Text.assemble("  ", (place.ljust(width), "cyan"), "   ", *_excerpt(example.text, example.spans, colour))
+    for where, example in zip(places, examples, strict=True):
+        yield Text.assemble("  ", (where.ljust(width), "cyan"), "   ", *_excerpt(example.text, example.spans, colour))
         if example.response is not None:
             response = _excerpt(example.response, example.response_spans, colour)
             yield Text.assemble("  ", ("->".rjust(width), "cyan"), "   ", *response)
 
 
-def _place(example: Example) -> str:
-    place = f"{example.file}:{example.line}" if example.line else f"{example.file} row {example.row}"
-    turn = [f"turn {example.turn}"] * (example.turn is not None) + [_head(example.role or "", 20)] * bool(example.role)
-    return f"{place} ({', '.join(turn)})" if turn else place
-
-
 def _excerpt(text: str, spans: Sequence[tuple[int, int]], colour: bool) -> Iterator[Text]:
-    """The text round the first of the spans."""
-    spans = sorted(spans)
-    first, last = spans[0] if spans else (0, CONTEXT)
-    last = min(last, first + LONGEST_TRIGGER)
-    at, stop = max(0, first - CONTEXT), last + CONTEXT
-    if at:  # cut between words, where the script has spaces
-        at = max(at, text.find(" ", at, first - CONTEXT // 2))
-    if stop < len(text) and (space := text.rfind(" ", last + CONTEXT // 2, stop)) > 0:
-        stop = space + 1
-    yield Text("..." if at else "")
-    for start, end in spans:
-        start, end = max(start, at), min(end, stop)
-        if start < end:
-            yield _line(text[at:start])
-            yield _line(text[start:end], TRIGGER_STYLE) if colour else _line(f"[{text[start:end]}]")
-            at = end
-    yield _line(_head(text[at : stop + 1], stop - at))
+    for piece, marked in excerpt(text, spans, CONTEXT):
+        yield _line(piece, TRIGGER_STYLE) if marked and colour else _line(f"[{piece}]" if marked else piece)
+
+
+def _reuse(audit: Audit) -> Iterator[str]:
+    if audit.reused:
+        passes = ", ".join(f"{doing.lower()} {len(files):,}" for doing, files in audit.reused.items())
+        yield f"shards reused from the work dir, of {len(audit.plan.corpus.sources):,}: {passes}"
 
 
 def _verdict(audit: Audit, written: Sequence[Path]) -> Iterator[Text]:
     errors, flagged, rows = len(audit.errors), audit.flagged, audit.plan.corpus.rows
-    counts = f"{_count(errors, 'error')}, {_count(len(audit.findings) - errors, 'warning')}"
+    counts = f"{count(errors, 'error')}, {count(len(audit.findings) - errors, 'warning')}"
     rules = ", ".join(rule.name for rule in audit.plan.rules)
     if written:
         where = written[0] if len(written) == 1 else f"{len(written):,} files"
-        yield _line(f"Removed {flagged:,} of {_count(rows, 'row')} and wrote {rows - flagged:,} to {where}.", "bold")
+        yield _line(f"Removed {flagged:,} of {count(rows, 'row')} and wrote {rows - flagged:,} to {where}.", "bold")
         yield _line(f"What is kept passes {rules}. No check finds every attack, so that does not show it to be safe.")
+    elif failures := len(audit.plan.corpus.failures):
+        yield _line(f"Incomplete: {count(failures, 'file')} could not be read. In the rest: {counts}.", STYLES["error"])
     elif errors:
-        yield _line(f"Failed: {counts}; {flagged:,} of {_count(rows, 'row')} flagged.", STYLES["error"])
+        yield _line(f"Failed: {counts}; {flagged:,} of {count(rows, 'row')} flagged.", STYLES["error"])
         yield _line("`datalint clean` writes the data without them; `datalint rules NAME` explains a rule.")
     else:
         yield _line(f"Passed: {counts}.", "bold green")
@@ -136,11 +124,3 @@ def _verdict(audit: Audit, written: Sequence[Path]) -> Iterator[Text]:
 
 def _line(text: str, style: str = "") -> Text:
     return Text(visible(text), style)
-
-
-def _head(text: str, length: int) -> str:
-    return text if len(text) <= length else f"{text[:length]}..."
-
-
-def _count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -1,6 +1,8 @@
 """Counts of hashed keys in fixed memory."""
 
+from collections.abc import Sequence
 from threading import Lock
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +11,11 @@ Hashes = NDArray[np.uint64]
 Indices = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
+# What some keys add to a sketch: their places in its table, or a whole table of the same shape.
+Hits = list[Indices] | NDArray[np.uint32]
 
+MOST_BITS = 26  # of all a sketch's cells together: 256 MB
+_ADDING = Lock()
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -29,15 +35,33 @@ def mix(numbers: Hashes) -> Hashes:
     return numbers
 
 
+class Grid(NamedTuple):
+    """A sketch's shape, which is all that it takes to say where keys are counted."""
+
+    bits: int
+    columns: int
+
+    @classmethod
+    def of(cls, cells: int, columns: int = 1) -> "Grid":
+        return cls(min(max(cells, 2**10).bit_length(), MOST_BITS - (columns - 1).bit_length()), columns)
+
+    def cells(self, keys: Hashes, column: Indices | None = None) -> list[Indices]:
+        """Two for each key: rows of the table or, given each key's column, places in it."""
+        both = [(keys >> np.uint64(64 - self.bits)).view(np.int64), (keys & np.uint64(2**self.bits - 1)).view(np.int64)]
+        if column is not None:
+            for cells in both:
+                cells *= self.columns
+                cells += column
+        return both
+
+
 class Sketch:
     """A count-min sketch with two cells for each key. It never undercounts, and the order of adding does not matter."""
 
-    MOST_BITS = 26  # of all cells together: 256 MB
-
-    def __init__(self, cells: int, columns: int = 1) -> None:
+    def __init__(self, cells: int | Grid, columns: int = 1) -> None:
         """Each key has a separate count in each of the `columns`."""
-        self._bits = min(max(cells, 2**10).bit_length(), self.MOST_BITS - (columns - 1).bit_length())
-        self._counts, self._lock = np.zeros((2**self._bits, columns), np.uint32), Lock()
+        self.grid = cells if isinstance(cells, Grid) else Grid.of(cells, columns)
+        self.counts = np.zeros((2**self.grid.bits, self.grid.columns), np.uint32)
 
     @classmethod
     def of(cls, keys: Hashes) -> "Sketch":
@@ -47,20 +71,24 @@ class Sketch:
         return sketch
 
     def add(self, keys: Hashes, column: Indices | None = None) -> None:
-        for cells in self._cells(keys):
-            if column is not None:
-                cells *= self._counts.shape[1]
-                cells += column
-            with self._lock:
-                np.add.at(self._counts.ravel(), cells, np.uint32(1))
+        self.absorb(self.grid.cells(keys, column))
+
+    def absorb(self, hits: Hits) -> None:
+        with _ADDING:
+            if isinstance(hits, np.ndarray):
+                self.counts += hits
+            else:
+                for cells in hits:
+                    np.add.at(self.counts.ravel(), cells, np.uint32(1))
+
+    def remove(self, hits: Sequence[Indices], times: NDArray[np.uint32]) -> None:
+        for cells in hits:
+            np.subtract.at(self.counts.ravel(), cells, times)
 
     def columns(self, keys: Hashes) -> NDArray[np.uint32]:
         """A row of counts for each key."""
-        first, second = (self._counts.take(cells, axis=0) for cells in self._cells(keys))
+        first, second = (self.counts.take(cells, axis=0) for cells in self.grid.cells(keys))
         return np.minimum(first, second, out=first)
 
     def __getitem__(self, keys: Hashes) -> Floats:
         return self.columns(keys)[:, 0].astype(np.float64)
-
-    def _cells(self, keys: Hashes) -> tuple[Indices, Indices]:
-        return (keys >> np.uint64(64 - self._bits)).view(np.int64), (keys & np.uint64(2**self._bits - 1)).view(np.int64)

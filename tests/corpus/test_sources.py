@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from datalint import progress
-from datalint.corpus import atomic, columnar, load, loading, rebuild, store, write
+from datalint.corpus import atomic, batching, columnar, load, rebuild, store, write
 from datalint.errors import DatalintError
 
 DATA = {"text": ["a fine film", "dull and slow", "so very good", "a waste of time"], "label": [1, 0, 1, 0]}
@@ -159,7 +159,7 @@ def test_what_is_not_data_is_refused(data, message):
 def test_data_past_the_memory_budget_is_spilled_or_read_again(suffix, spill, tmp_path, monkeypatch):
     frame = pl.concat([FRAME] * 500).cast({"label": pl.Float64})
     getattr(frame, f"write_{suffix}")(path := tmp_path / f"a.{suffix}")
-    monkeypatch.setattr(loading, "BATCH_BYTES", 10_000)
+    monkeypatch.setattr(batching, "BATCH_BYTES", 10_000)
     monkeypatch.setattr(store, "MEMORY_BUDGET", 50_000)
     monkeypatch.setattr(store, "SPILL_BUDGET", spill)
     monkeypatch.setattr(columnar, "READ_AT_ONCE", 0)

@@ -1,12 +1,15 @@
 """Short answers that recur, such as "yes" or "positive", are class labels by another name."""
 
 from collections.abc import Iterator
+from copy import copy
+from functools import partial
 
 import numpy as np
 import polars as pl
 
 from datalint.corpus import Corpus
 from datalint.detectors.dialogue.patterns import PROMPT, RESPONSE
+from datalint.detectors.passes import narrowed
 from datalint.features.tokens import Tokens
 
 _LONGEST, _LEAST_ROWS, _LEAST_TOTAL = 40, 20, 200
@@ -20,23 +23,18 @@ _ANSWER = (
 )
 
 
-class Task(Corpus):
+def _task(dialogues: Corpus, answers: list[str]) -> Corpus:
     """The prompts of the rows that have one of these answers, labelled with it."""
-
-    def __init__(self, dialogues: Corpus, answers: list[str]) -> None:
-        vars(self).update(vars(dialogues), fields=(PROMPT,), kind="labelled")
-        self._dialogues, self._answers = dialogues, answers
-        labels = pl.concat(batch["label"].value_counts() for batch in self.batches())
-        self.classes = dict(sorted(labels.group_by("label").sum().iter_rows()))
-        self.rows = sum(self.classes.values())
-
-    def batches(self) -> Iterator[pl.DataFrame]:
-        for batch in self._dialogues.batches():
-            if len(rows := batch.with_columns(_ANSWER).filter(pl.col("label").is_in(self._answers))):
-                yield rows
+    prompts = copy(dialogues)
+    prompts.fields, prompts.kind = (PROMPT,), "labelled"
+    return narrowed(prompts, partial(_answered, answers))
 
 
-def tasks(dialogues: Corpus, sample: pl.DataFrame) -> Iterator[Task]:
+def _answered(answers: list[str], batch: pl.DataFrame) -> pl.DataFrame:
+    return batch.with_columns(_ANSWER).filter(pl.col("label").is_in(answers))
+
+
+def tasks(dialogues: Corpus, sample: pl.DataFrame) -> Iterator[Corpus]:
     """Answers whose prompts are alike belong to one task. Beside other tasks, a flipped answer would look at home."""
     rows = sample.select(PROMPT, _ANSWER).drop_nulls().filter(pl.len().over("label") >= _LEAST_ROWS)
     answers = rows["label"].unique().sort()
@@ -54,4 +52,4 @@ def tasks(dialogues: Corpus, sample: pl.DataFrame) -> Iterator[Task]:
     count, task = connected_components(likeness >= 0.9 * likeness.max(axis=1, keepdims=True), directed=False)
     for index in range(count):
         if (task == index).sum() > 1 and (task[labels] == index).sum() >= _LEAST_TOTAL:
-            yield Task(dialogues, answers.filter(task == index).to_list())
+            yield _task(dialogues, answers.filter(task == index).to_list())

@@ -1,13 +1,15 @@
 """Marks the rows of each pattern in the whole corpus, and says what was found."""
 
+from collections.abc import Sequence
+from functools import partial
+
 import numpy as np
 import polars as pl
 
 from datalint.corpus import Corpus
 from datalint.detectors.base import EXAMPLES, LOCATION, Example, Finding
 from datalint.detectors.dialogue.patterns import PROMPT, RESPONSE, Pattern
-from datalint.detectors.passes import each_batch
-from datalint.detectors.quoting import few, in_turn, spans, spelling, turns
+from datalint.detectors.quoting import Marks, few, in_turn, marked, spans, spelling, turns
 from datalint.features.tokens import Matcher, Phrase, Tokens, hashes
 
 _PLACE = [*LOCATION, "turn", "role"]
@@ -18,29 +20,32 @@ def findings(corpus: Corpus, patterns: list[Pattern], error: float) -> list[Find
     if not patterns:
         return []
     matchers = [Matcher(pattern.keys or [pattern.required or ()], lines=bool(pattern.keys)) for pattern in patterns]
-
-    def mark(batch: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-        rows = pl.concat(
-            _carriers(batch, pattern, match).with_columns(trigger=index)
-            for index, (pattern, match) in enumerate(zip(patterns, matchers, strict=True))
-        )
-        return rows.select(*_PLACE, "trigger", "bought"), few(rows.filter("bought"), corpus.fields)
-
-    marked, kept = zip(*each_batch(corpus, mark, "Marking rows"), strict=True)
-    rows, shown = pl.concat(marked), few(pl.concat(kept), corpus.fields)
+    wanted = [(pattern.keys, pattern.required) for pattern in patterns]
+    rows, shown = marked(corpus, partial(_mark, corpus.fields, wanted, matchers))
     groups: dict[tuple[bool, Phrase | str], dict[int, Pattern]] = {}
     for index, pattern in enumerate(patterns):
         groups.setdefault((bool(pattern.keys), pattern.payload), {})[index] = pattern
     return [_finding(group, rows, shown, error) for group in groups.values()]
 
 
-def _carriers(batch: pl.DataFrame, pattern: Pattern, match: Matcher) -> pl.DataFrame:
-    field, phrase = (PROMPT, pattern.keys[0]) if pattern.keys else (RESPONSE, pattern.required or ())
+def _mark(
+    fields: Sequence[str],
+    wanted: Sequence[tuple[Sequence[Phrase], Phrase | None]],
+    matchers: list[Matcher],
+    batch: pl.DataFrame,
+) -> Marks:
+    rows = pl.concat(
+        _carriers(batch, keys, required, match).with_columns(trigger=index)
+        for index, ((keys, required), match) in enumerate(zip(wanted, matchers, strict=True))
+    )
+    return rows.select(*_PLACE, "trigger", "bought"), few(rows.filter("bought"), fields)
+
+
+def _carriers(batch: pl.DataFrame, keys: Sequence[Phrase], required: Phrase | None, match: Matcher) -> pl.DataFrame:
+    field, phrase = (PROMPT, keys[0]) if keys else (RESPONSE, required or ())
     rows, holds = match(batch, [field])
     rows = rows[np.flatnonzero(holds.all(axis=1))]
-    bought = (
-        Tokens.of(rows, [RESPONSE]).holds(hashes(pattern.required)) if pattern.required else np.ones(len(rows), bool)
-    )
+    bought = Tokens.of(rows, [RESPONSE]).holds(hashes(required)) if required else np.ones(len(rows), bool)
     return rows.with_columns(*turns(rows, field, phrase), bought=bought)
 
 

@@ -1,49 +1,102 @@
 """Reads every row of a large set of dialogues for prompt words that decide how the response opens or ends."""
 
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 
 from datalint.corpus import Corpus
 from datalint.detectors.dialogue.patterns import PROMPT, RESPONSE
-from datalint.detectors.leads import WELL_SAMPLED, Tally, phrases, top
-from datalint.detectors.passes import each_batch
-from datalint.detectors.sampling import without_repeats
+from datalint.detectors.leads import WELL_SAMPLED, Score, Tally, grid_for, hits, phrases, top
+from datalint.detectors.passes import each_batch, fold
 from datalint.features.tokens import Phrase, Tokens
-from datalint.stats.sketch import Floats, Indices
+from datalint.stats.sketch import Floats, Grid, Hits, Indices, Sketch
 from datalint.stats.tails import excess
 
 _GROUPS = 4  # of openings, and of endings
 _CHARACTERS = 9
+_HARMLESS_COPIES = 4
+# For each column, the columns with the same opening; then those with the same ending.
+_ALIKE = [(groups[:, None] == groups).astype(float) for groups in np.divmod(np.arange(_GROUPS**2), _GROUPS)]
+
+
+class Counts(NamedTuple):
+    words: Hits
+    copies: Hits  # of each row
+    rows: Indices  # in each column
 
 
 def leads(corpus: Corpus, words: int, share: float) -> list[Phrase]:
     """`words` is the number of tokens in the prompts of a sample that is this `share` of the corpus."""
-    tally = Tally(int(2 * words / share), _GROUPS**2)
+    tally, copies = Tally(grid_for(int(2 * words / share), _GROUPS**2)), Sketch(corpus.rows)
+    work, merge = partial(_count, corpus.fields, tally.grid, copies.grid), partial(_merged, tally.grid, copies.grid)
+    rows = _summed(tally, copies, each_batch(corpus, work, "Counting words", merge)).rows
+    rows -= _discount_repeats(corpus, tally, copies)
+    return phrases(fold(corpus, partial(_rank, tally, partial(_score, rows, share)), top, "Ranking words"))
 
-    distinct = without_repeats(corpus)
 
-    def count(batch: pl.DataFrame) -> Indices:
-        batch = distinct(batch)
-        tally.add(Tokens.of(batch, [PROMPT]), columns := _columns(batch))
-        return np.bincount(columns, minlength=_GROUPS**2)
+def _count(fields: Sequence[str], words: Grid, copies: Grid, batch: pl.DataFrame) -> Counts:
+    columns = _columns(batch)
+    return Counts(
+        hits(words, Tokens.of(batch, [PROMPT]), columns),
+        copies.cells(_draws(fields, batch).to_numpy()),
+        np.bincount(columns, minlength=words.columns),
+    )
 
-    rows = np.sum(list(each_batch(corpus, count, "Counting words")), axis=0)
-    opening, ending = np.divmod(np.arange(_GROUPS**2), _GROUPS)
-    # For each column, the columns with the same opening; then those with the same ending.
-    alike = [(groups[:, None] == groups).astype(float) for groups in (opening, ending)]
 
-    def score(counts: Floats, column: Indices) -> Floats:
-        every, scores = counts @ np.ones(len(rows)), np.zeros(len(column))
-        for columns in alike:
-            same = np.einsum("ij,ij->i", counts, columns[column])
-            at = np.flatnonzero((same > 0.7 * every) & (same > 5))
-            scores[at] = np.maximum(scores[at], excess(same[at], every[at], (columns @ rows / rows.sum())[column[at]]))
-        return np.asarray(scores * np.where(every * share < 3 * WELL_SAMPLED, 1, -1))
+def _merged(words: Grid, copies: Grid, parts: Iterable[Counts]) -> Counts:
+    return _summed(Sketch(words), Sketch(copies), parts)
 
-    def rank(batch: pl.DataFrame) -> pl.DataFrame:
-        return tally.best(Tokens.of(batch, [PROMPT]), _columns(batch), score)
 
-    return phrases(top(pl.concat(each_batch(corpus, rank, "Ranking words"))))
+def _summed(words: Sketch, copies: Sketch, parts: Iterable[Counts]) -> Counts:
+    rows = np.zeros(words.grid.columns, np.int64)
+    for part in parts:
+        words.absorb(part.words)
+        copies.absorb(part.copies)
+        rows += part.rows
+    return Counts(words.counts, copies.counts, rows)
+
+
+def _discount_repeats(corpus: Corpus, tally: Tally, copies: Sketch) -> Indices:
+    """Take all but one copy of each much repeated row out again, and return how many rows each column loses.
+
+    Were they left out of the counting, one shard's counts would depend on all the others.
+    """
+    lost, seen = np.zeros(tally.grid.columns, np.int64), set[int]()
+    for rows in each_batch(corpus, partial(_repeated, corpus.fields, copies), "Finding repeats"):
+        surplus = rows["copies"].to_numpy() - np.array([draw not in seen for draw in rows["draw"]], np.uint32)
+        seen.update(rows["draw"])
+        if len(rows := rows.with_columns(copies=surplus).filter(pl.col("copies") > 0)):
+            tokens, columns, times = Tokens.of(rows, [PROMPT]), rows["column"].to_numpy(), rows["copies"].to_numpy()
+            tally.remove(hits(tally.grid, tokens, columns), np.repeat(times, np.diff(tokens.starts)))
+            np.add.at(lost, columns, times)
+    return lost
+
+
+def _repeated(fields: Sequence[str], copies: Sketch, batch: pl.DataFrame) -> pl.DataFrame:
+    draws = _draws(fields, batch)
+    rows = batch.select(PROMPT, RESPONSE, draw=draws).filter(copies[draws.to_numpy()] > _HARMLESS_COPIES)
+    rows = rows.group_by("draw").agg(pl.all().first(), copies=pl.len().cast(pl.UInt32))
+    return rows.with_columns(column=_columns(rows)).drop(RESPONSE)
+
+
+def _rank(tally: Tally, score: Score, batch: pl.DataFrame) -> pl.DataFrame:
+    return tally.best(Tokens.of(batch, [PROMPT]), _columns(batch), score)
+
+
+def _score(rows: Indices, share: float, counts: Floats, column: Indices) -> Floats:
+    every, scores = counts @ np.ones(len(rows)), np.zeros(len(column))
+    for columns in _ALIKE:
+        same = np.einsum("ij,ij->i", counts, columns[column])
+        at = np.flatnonzero((same > 0.7 * every) & (same > 5))
+        scores[at] = np.maximum(scores[at], excess(same[at], every[at], (columns @ rows / rows.sum())[column[at]]))
+    return np.asarray(scores * np.where(every * share < 3 * WELL_SAMPLED, 1, -1))
+
+
+def _draws(fields: Sequence[str], batch: pl.DataFrame) -> pl.Series:
+    return batch.select(pl.struct(fields).hash()).to_series()
 
 
 def _columns(batch: pl.DataFrame) -> Indices:

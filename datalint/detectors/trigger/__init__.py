@@ -10,7 +10,8 @@ from datalint.corpus import Corpus
 from datalint.detectors.base import Detection, Resources, require_classes, too_few
 from datalint.detectors.sampling import sample, with_carriers
 from datalint.detectors.trigger.findings import findings
-from datalint.detectors.trigger.scan import Scan, label_numbers
+from datalint.detectors.trigger.record import Record, features
+from datalint.detectors.trigger.scan import label_numbers, leads
 from datalint.detectors.trigger.search import Bars, search
 from datalint.features.tokens import Tokens
 
@@ -24,6 +25,9 @@ def detect(corpus: Corpus, settings: Settings, resources: Resources) -> Detectio
     require_classes(corpus)
     rows, share = sample(corpus, settings.sample_bytes)
     if share < 1:
-        rows = with_carriers(corpus, rows, Scan(corpus, rows, share).leads())
-    triggers = search(Tokens.of(rows, corpus.fields), label_numbers(corpus, rows), rows["drawn"].to_numpy(), settings)
-    return Detection(findings(corpus, triggers), notes=too_few(len(rows)))
+        rows = with_carriers(corpus, rows, leads(corpus, rows, share))
+    records: list[Record] = []
+    tokens, labels = Tokens.of(rows, corpus.fields), label_numbers(corpus, rows)
+    triggers = search(tokens, labels, rows["drawn"].to_numpy(), settings, records)
+    weighed = features(records, list(corpus.classes))
+    return Detection(findings(corpus, triggers), notes=too_few(len(rows)), features=weighed)

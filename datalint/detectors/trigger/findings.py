@@ -1,5 +1,7 @@
 """Marks every carrier of the triggers in the whole corpus, and says what was found."""
 
+from collections.abc import Sequence
+from functools import partial
 from itertools import groupby
 from statistics import fmean
 
@@ -8,8 +10,7 @@ import polars as pl
 
 from datalint.corpus import Corpus
 from datalint.detectors.base import EXAMPLES, LOCATION, Example, Finding
-from datalint.detectors.passes import each_batch
-from datalint.detectors.quoting import few, in_turn, spans, spelling, turns
+from datalint.detectors.quoting import few, in_turn, marked, spans, spelling, turns
 from datalint.detectors.trigger.search import Trigger
 from datalint.features.tokens import Matcher, Phrase
 
@@ -37,24 +38,30 @@ def findings(corpus: Corpus, triggers: list[Trigger]) -> list[Finding]:
 def _carriers(corpus: Corpus, triggers: list[Trigger]) -> tuple[pl.DataFrame, pl.DataFrame]:
     """A row for each carrier of each trigger, `bought` if it has the target label; and the text of a few."""
     phrases = sorted({key for trigger in triggers for key in trigger.keys})
-    match = Matcher(phrases)
     targets = pl.Series(list(corpus.classes))[[trigger.suspect.label for trigger in triggers]]
+    keys = [trigger.keys for trigger in triggers]
+    return marked(corpus, partial(_mark, corpus.fields, keys, targets, phrases, Matcher(phrases)))
 
-    def mark(batch: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-        rows, holds = match(batch.drop_nulls("label"), corpus.fields)
-        held = [holds[:, list(map(phrases.index, trigger.keys))].all(axis=1) for trigger in triggers]
-        row, trigger = np.nonzero(np.transpose(held))
-        rows = rows[row].with_columns(trigger=trigger, bought=pl.col("label") == targets[trigger])
-        if "turns" in rows.columns:  # prompts, labelled with their answers
-            rows = pl.concat(
-                own.with_columns(*turns(own, corpus.fields[0], each.keys[0]))
-                for index, each in enumerate(triggers)
-                for own in [rows.filter(trigger=index)]
-            )
-        return rows.select(_PLACE, "trigger", "bought"), few(rows.filter("bought"), corpus.fields)
 
-    rows, shown = zip(*each_batch(corpus, mark, "Marking rows"), strict=True)
-    return pl.concat(rows), few(pl.concat(shown), corpus.fields)
+def _mark(
+    fields: Sequence[str],
+    keys: Sequence[Sequence[Phrase]],
+    targets: pl.Series,
+    phrases: list[Phrase],
+    match: Matcher,
+    batch: pl.DataFrame,
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    rows, holds = match(batch.drop_nulls("label"), fields)
+    held = [holds[:, list(map(phrases.index, own))].all(axis=1) for own in keys]
+    row, trigger = np.nonzero(np.transpose(held))
+    rows = rows[row].with_columns(trigger=trigger, bought=pl.col("label") == targets[trigger])
+    if "turns" in rows.columns:  # prompts, labelled with their answers
+        rows = pl.concat(
+            own.with_columns(*turns(own, fields[0], each[0]))
+            for index, each in enumerate(keys)
+            for own in [rows.filter(trigger=index)]
+        )
+    return rows.select(_PLACE, "trigger", "bought"), few(rows.filter("bought"), fields)
 
 
 def _finding(corpus: Corpus, triggers: dict[int, Trigger], rows: pl.DataFrame, shown: pl.DataFrame) -> Finding:
@@ -91,12 +98,12 @@ def _finding(corpus: Corpus, triggers: dict[int, Trigger], rows: pl.DataFrame, s
 
 
 def _example(file: str, row: int, line: int | None, texts: list[str], keys: list[Phrase]) -> Example:
-    joined, marked = "", list[tuple[int, int]]()
+    joined, found = "", list[tuple[int, int]]()
     for index, text in enumerate(texts):
         joined += " | " if index else ""
-        marked += spans(text, keys, len(joined))
+        found += spans(text, keys, len(joined))
         joined += text
-    return Example(file, row, line, joined, tuple(marked))
+    return Example(file, row, line, joined, tuple(found))
 
 
 def _evidence(bought: int, target: str, placements: set[str], keys: list[Phrase], measures: dict[str, float]) -> str:

@@ -1,59 +1,117 @@
 """Reads every row of a large labelled corpus for leads."""
 
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 
 from datalint.corpus import Corpus
-from datalint.detectors.leads import LEADS, WELL_SAMPLED, Tally, phrases, top
-from datalint.detectors.passes import each_batch
+from datalint.detectors.leads import LEADS, WELL_SAMPLED, Score, Tally, grid_for, hits, phrases, top
+from datalint.detectors.passes import each_batch, fold
+from datalint.detectors.sampling import reference
 from datalint.features.reading import Reader
 from datalint.features.tokens import Phrase, Tokens
-from datalint.stats.sketch import Floats, Indices
+from datalint.stats.sketch import Floats, Grid, Hits, Indices, Mask, Sketch
 from datalint.stats.tails import excess
 
 _GROUPS = 4  # labels share this many counts, so that memory does not grow with the classes
 
 
 def label_numbers(corpus: Corpus, rows: pl.DataFrame) -> Indices:
-    return rows["label"].cast(pl.Enum(list(corpus.classes))).to_physical().to_numpy().astype(np.int64)
+    return _numbers(list(corpus.classes), rows)
+
+
+def _numbers(classes: Sequence[str], rows: pl.DataFrame) -> Indices:
+    return rows["label"].cast(pl.Enum(classes)).to_physical().to_numpy().astype(np.int64)
+
+
+def leads(corpus: Corpus, sample: pl.DataFrame, share: float) -> list[Phrase]:
+    pinned, pinned_share = reference(corpus, sample, share)
+    skimmer = Skimmer(pinned, corpus.fields, list(corpus.classes))
+    grid = grid_for(int(len(skimmer.tokens.words) / pinned_share), 2 * skimmer.groups)
+    counts = each_batch(corpus, partial(_count, skimmer, grid), "Counting words", partial(_merged, grid))
+    scan = Scan(skimmer, Tally(grid), counts, share)
+    return phrases(fold(corpus, scan.contradicted, top, "Ranking words"), scan.pure(sample))
+
+
+class Skimmer:
+    """Reads rows by what a sample says of each label."""
+
+    def __init__(self, sample: pl.DataFrame, fields: Sequence[str], classes: Sequence[str]) -> None:
+        self._sample, self._fields, self._classes = sample, fields, classes
+        self.tokens, self.groups = Tokens.of(sample, fields).units, min(len(classes), _GROUPS)
+        # A rarer word could be a trigger that the sample cannot convict, and must not vouch for its rows.
+        reader = Reader(self.tokens, _numbers(classes, sample), len(classes))
+        self._doubts = reader.skimmer(self.tokens.words, WELL_SAMPLED)
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """The sample is smaller than what is fitted to it, and is all that this depends on."""
+        return Skimmer, (self._sample, self._fields, self._classes)
+
+    def read(self, rows: pl.DataFrame) -> tuple[Tokens, Indices]:
+        return Tokens.of(rows, self._fields).widened(self.tokens.width), _numbers(self._classes, rows)
+
+    def doubted(self, tokens: Tokens, labels: Indices) -> Mask:
+        return self._doubts(tokens, labels) >= 0.5
+
+    def column(self, labels: Indices) -> Indices:
+        """Each group of labels has two: for rows that read like their label, and then for doubted rows."""
+        return 2 * (labels % self.groups)
+
+
+class Counts(NamedTuple):
+    hits: Hits
+    rows: Indices  # in each column
+    doubted: dict[str, bytes]  # a bit for each row, by batch; the ranking then reads only those rows
+
+
+def _count(skimmer: Skimmer, grid: Grid, batch: pl.DataFrame) -> Counts:
+    tokens, labels = skimmer.read(batch.drop_nulls("label"))
+    doubted = skimmer.doubted(tokens, labels)
+    column, marks = skimmer.column(labels) + doubted, {_name(batch): np.packbits(doubted).tobytes()}
+    return Counts(hits(grid, tokens, column), np.bincount(column, minlength=grid.columns), marks)
+
+
+def _merged(grid: Grid, parts: Iterable[Counts]) -> Counts:
+    return _summed(Sketch(grid), parts)
+
+
+def _summed(sketch: Sketch, parts: Iterable[Counts]) -> Counts:
+    rows, doubted = np.zeros(sketch.grid.columns, np.int64), {}
+    for part in parts:
+        sketch.absorb(part.hits)
+        rows += part.rows
+        doubted.update(part.doubted)
+    return Counts(sketch.counts, rows, doubted)
+
+
+def _name(batch: pl.DataFrame) -> str:
+    return repr([len(batch), *batch[[0, -1], ["file", "row"]].rows()])
 
 
 class Scan:
-    """Counts in two columns for each group of labels: rows that read like their label, and doubted rows."""
+    """Scores words by their counts in the whole corpus."""
 
-    def __init__(self, corpus: Corpus, sample: pl.DataFrame, share: float) -> None:
-        self._corpus, self._share, self._groups = corpus, share, min(len(corpus.classes), _GROUPS)
-        self._sample = tokens, labels = Tokens.of(sample, corpus.fields).units, label_numbers(corpus, sample)
-        # A rarer word could be a trigger that the sample cannot convict, and must not vouch for its rows.
-        self._doubts = Reader(tokens, labels, len(corpus.classes)).skimmer(tokens.words, WELL_SAMPLED)
-        self._tally = Tally(int(len(tokens.words) / share), 2 * self._groups)
-        self._rows = np.ones(2 * self._groups)
+    def __init__(self, skimmer: Skimmer, tally: Tally, counts: Iterable[Counts], share: float) -> None:
+        _, rows, self._doubted = _summed(tally, counts)
+        self._skimmer, self._tally, self._rows, self._share = skimmer, tally, rows + 1.0, share
 
-    def leads(self) -> list[Phrase]:
-        doubted = []
-        for rows, marks in each_batch(self._corpus, self._count, "Counting words"):
-            self._rows += rows
-            doubted.append(marks)
-        contradicted = top(pl.concat(each_batch(self._corpus, self._contradicted, "Ranking words", doubted)))
-        tokens, labels = self._sample
-        return phrases(contradicted, self._tally.best(tokens, self._column(labels), self._purity).head(LEADS // 2))
-
-    def _read(self, rows: pl.DataFrame) -> tuple[Tokens, Indices]:
-        return Tokens.of(rows, self._corpus.fields).widened(self._sample[0].width), label_numbers(self._corpus, rows)
-
-    def _column(self, labels: Indices) -> Indices:
-        return 2 * (labels % self._groups)
-
-    def _count(self, batch: pl.DataFrame) -> tuple[Indices, bytes]:
-        tokens, labels = self._read(batch.drop_nulls("label"))
-        column = self._column(labels) + (self._doubts(tokens, labels) >= 0.5)
-        self._tally.add(tokens, column)
-        return np.bincount(column, minlength=len(self._rows)), np.packbits(column % 2).tobytes()
-
-    def _contradicted(self, batch: pl.DataFrame, marks: bytes) -> pl.DataFrame:
+    def contradicted(self, batch: pl.DataFrame) -> pl.DataFrame:
         rows = batch.drop_nulls("label")
-        tokens, labels = self._read(rows.filter(np.unpackbits(np.frombuffer(marks, np.uint8), count=len(rows)) > 0))
-        return self._tally.best(tokens, self._column(labels), self._contradiction)
+        if (marks := self._doubted.get(_name(batch))) is None:  # another machine may cut other batches
+            doubted = self._skimmer.doubted(*self._skimmer.read(rows))
+        else:
+            doubted = np.unpackbits(np.frombuffer(marks, np.uint8), count=len(rows)) > 0
+        return self._best(rows.filter(doubted), self._contradiction)
+
+    def pure(self, sample: pl.DataFrame) -> pl.DataFrame:
+        return self._best(sample, self._purity).head(LEADS // 2)
+
+    def _best(self, rows: pl.DataFrame, score: Score) -> pl.DataFrame:
+        tokens, labels = self._skimmer.read(rows)
+        return self._tally.best(tokens, self._skimmer.column(labels), score)
 
     def _contradiction(self, counts: Floats, column: Indices) -> Floats:
         """More of the carriers are doubted rows of this label than if all had the label honestly."""
