@@ -58,8 +58,12 @@ class WordPairs:
         return Splice(
             closure=np.bincount(phrase, np.where(alone, np.maximum(fit, 1), fit)) / rows,
             closure_error=self._adjacent_spread / self._adjacent / np.sqrt(rows),
-            scatter=self._scatter(phrase, left, right),
+            scatter=scatter(phrase, *((side, self.share(side)) for side in (left, right))),
         )
+
+    def share(self, words: Hashes) -> Floats:
+        """Of all the running text."""
+        return self.counts[words] / self._size
 
     def grown(self, phrase: Hashes, rows: Mask) -> Hashes:
         """The phrase with the tokens that stand beside it in nearly all these rows, unless the text explains them."""
@@ -96,22 +100,24 @@ class WordPairs:
         expected = self.counts[left] * self.counts[right] / self._size
         return np.asarray(np.log((self.pairs[combine(left, right)] - own + 1) / (expected + 1)))
 
-    def _scatter(self, phrase: Indices, *sides: Hashes) -> Floats:
-        drawn, repeats = places(changes(phrase)), []
-        for neighbour in sides:
-            order, opens = group(combine(phrase.astype(np.uint64), neighbour))
-            seen = np.empty(len(order))
-            seen[order] = places(opens)
-            repeats.append(seen * self._size / self.counts[neighbour])
 
-        def likelihood(concentrations: dict[float, float]) -> Floats:
-            terms = [
-                np.log(share) + np.bincount(phrase, np.log((np.array(repeats) + size) / (drawn + size)).sum(axis=0))
-                for size, share in concentrations.items()
-            ]
-            return np.asarray(np.logaddexp.reduce(terms))
+def scatter(phrase: Indices, *sides: tuple[Hashes, Floats]) -> Floats:
+    """From each occurrence's neighbour on each side, and the chance of that word beside a random gap."""
+    drawn, repeats = places(changes(phrase)), []
+    for neighbour, chance in sides:
+        order, opens = group(combine(phrase.astype(np.uint64), neighbour))
+        seen = np.empty(len(order))
+        seen[order] = places(opens)
+        repeats.append(seen / chance)
 
-        return np.subtract(likelihood(_SCATTERED), likelihood(_HONEST))
+    def likelihood(concentrations: dict[float, float]) -> Floats:
+        terms = [
+            np.log(share) + np.bincount(phrase, np.log((np.array(repeats) + size) / (drawn + size)).sum(axis=0))
+            for size, share in concentrations.items()
+        ]
+        return np.asarray(np.logaddexp.reduce(terms))
+
+    return np.subtract(likelihood(_SCATTERED), likelihood(_HONEST))
 
 
 def _commonest(words: Hashes) -> tuple[np.uint64, int]:

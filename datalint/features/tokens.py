@@ -130,6 +130,22 @@ class Tokens:
         start = int(self.find(words)[0])
         return self.spell(start, start + len(words))
 
+    def text(self, start: int, end: int) -> str:
+        """The lower-case text from one position up to another, both in one text or at its EDGEs."""
+        start += bool(self.words[start] == EDGE)
+        return self._text[self._offset[start] : self._offset[end]].decode()
+
+    def bytes_between(self, start: Indices, end: Indices) -> Indices:
+        return self._offset[end] - self._offset[start]
+
+    def spaces_before(self, at: Indices) -> Indices:
+        """In bytes. A text's first token, and the EDGE after its last, have one more."""
+        return np.asarray(self._offset[at] - self._offset[at - 1] - np.maximum(self._length[at - 1], 1))
+
+    def row_at(self, at: Indices) -> Indices:
+        """The row of a few tokens, far cheaper than `row`."""
+        return np.minimum(np.searchsorted(self.starts, at, "right"), len(self)) - 1
+
     def spell(self, start: int, end: int) -> Phrase:
         """The text of the tokens from one position up to another."""
         end += self.width - 1
@@ -158,14 +174,19 @@ class Matcher:
 
     def __call__(self, rows: pl.DataFrame, fields: Sequence[str]) -> tuple[pl.DataFrame, Mask]:
         """The rows that may hold any of the phrases, and a matrix that says which of them holds which."""
-        rows = rows.filter(pl.any_horizontal(normalise(rows[field]).str.contains(self._rough) for field in fields))
-        tokens, holds = Tokens.of(rows, fields, self._lines), np.zeros((len(rows), len(self._phrases)), np.bool_)
-        at = np.flatnonzero(self._wanted.take((tokens.words >> np.uint64(48)).view(np.int64)))
-        words = tokens.words[at]
-        for index, (phrase, anchor) in enumerate(zip(self._phrases, self._anchors, strict=True)):
-            found = tokens.matching(phrase, at[words == phrase[anchor]] - anchor)
-            holds[np.searchsorted(tokens.starts, found, "right") - 1, index] = True
+        rows, tokens, places = self.places(rows, fields)
+        holds = np.zeros((len(rows), len(places)), np.bool_)
+        for index, at in enumerate(places):
+            holds[tokens.row_at(at), index] = True
         return rows, holds
+
+    def places(self, rows: pl.DataFrame, fields: Sequence[str]) -> tuple[pl.DataFrame, Tokens, list[Indices]]:
+        """The same rows, their tokens, and where each phrase opens in those."""
+        rows = rows.filter(pl.any_horizontal(normalise(rows[field]).str.contains(self._rough) for field in fields))
+        tokens = Tokens.of(rows, fields, self._lines)
+        at = np.flatnonzero(self._wanted.take((tokens.words >> np.uint64(48)).view(np.int64)))
+        words, anchored = tokens.words[at], zip(self._phrases, self._anchors, strict=True)
+        return rows, tokens, [tokens.matching(phrase, at[words == phrase[of]] - of) for phrase, of in anchored]
 
 
 def _rough_pattern(phrase: Phrase) -> str:

@@ -1,0 +1,24 @@
+"""One sentence in many documents that have nothing else in common."""
+
+from collections.abc import Iterator
+
+from datalint.detectors.text.signs import Sign
+from datalint.detectors.text.survey import Survey
+from datalint.detectors.text.verdict import Verdict
+
+TARGET = None
+EVIDENCE = "it stands in {} documents that have nothing else in common; boilerplate looks the same"
+
+_LEAST_WORDS = 6
+_UNRELATED = 0.2
+
+
+def heard(survey: Survey, least_rows: int, warning: float, error: float) -> Iterator[Verdict]:
+    verdicts = []
+    for lead in map(survey.whole, survey.leads(Sign.ENDING, least_rows)):
+        phrase = survey.tokens.phrase(lead.phrase)
+        if len({word for word in phrase if word.isalpha()}) >= _LEAST_WORDS:
+            kinship, _ = survey.kinship(lead)
+            if kinship < _UNRELATED:
+                verdicts.append(Verdict(phrase, "warning", {"kinship": kinship}))
+    return iter(sorted(verdicts, key=lambda verdict: verdict.measures["kinship"]))
