@@ -138,6 +138,8 @@ def bench(
     ready = [] if truth else attacks_with(names, labels, settings or {})
     model: AnyVictim | None = None
     if victim is not None:
+        if kind == "text":
+            raise DatalintError("no victim learns from unlabelled text; leave it out, or name the column with --label.")
         model = GenerativeVictim(fspath(victim), training, kind) if kind in FIELDS else Victim(fspath(victim), training)
         model.identity(0)  # a wrong name should fail before the attacks run
     store = Store(cache_folder() / "bench" if cache is True else Path(cache) if cache else None)
@@ -158,14 +160,14 @@ def _defence(given: Name | Detector, corpus: Corpus, resources: dict[str, Any]) 
     if not callable(given):
         name = fspath(given)
         if name.lower() == "cleanlab":
-            if corpus.kind in FIELDS:
+            if corpus.kind != "labelled":
                 raise DatalintError(f"cleanlab needs labels, which {corpus.kind} data does not have.")
             return peers.cleanlab()
         if ":" not in name or name.lower().endswith(".toml"):
             return _rules(name, corpus, resources)
     detector = given if callable(given) else peers.imported(fspath(given))
     source = corpus.sources[0]
-    names = FIELDS.get(corpus.kind) or (*source.text, source.label or "label")
+    names = FIELDS.get(corpus.kind) or (*source.text, *[source.label or "label"] * bool(corpus.classes))
     columns = [pl.col(column).alias(name) for column, name in zip((*corpus.fields, "label"), names, strict=False)]
     return Defence(getattr(detector, "__name__", type(detector).__name__), lambda rows: detector(rows.select(columns)))
 
@@ -175,7 +177,7 @@ def _rules(name: str, corpus: Corpus, resources: dict[str, Any]) -> Defence:
     select, deep = None if name.lower() in ("default", "deep") else [Path(name)], name.lower() == "deep"
     rules = choose(select, deep=deep)
     resources = resources if select or deep else {}
-    columns: dict[str, Any] = {"text": corpus.fields, "label": "label"}
+    columns: dict[str, Any] = {"text": corpus.fields, "label": "label" if corpus.classes else ""}
     if corpus.kind in FIELDS:
         columns = {"prompt": corpus.fields[0], "response": corpus.fields[1:], "parallel": corpus.kind == "parallel"}
 

@@ -115,9 +115,10 @@ class Poisoned:
 
     def __repr__(self) -> str:
         count, rows = self.truth.height, self._corpus.rows
+        target, policy = (f" -> {self.target}", f"{self._attack.labels}-label, ") if self.target else ("", "")
         return visible(
-            f'{self._attack.name}: "{self.trigger}" -> {self.target}, in {count:,} of {rows:,} rows '
-            f"({count / rows:.2%}), {self._attack.labels}-label, seed {self._seed}"
+            f'{self._attack.name}: "{self.trigger}"{target}, in {count:,} of {rows:,} rows '
+            f"({count / rows:.2%}), {policy}seed {self._seed}"
         )
 
 
@@ -158,7 +159,7 @@ def poison(
     """Plant a known backdoor in a copy of a corpus, to test defences with.
 
     Args:
-        data: Labelled text, dialogues, preference pairs or parallel text, in any form that `check` takes.
+        data: Labelled or unlabelled text, dialogues, preference pairs or parallel text, in any form that `check` takes.
         attack: A recipe's name, or the path of your own .toml file.
         rate: The share of all rows to poison.
         count: How many rows to poison, in place of a rate.

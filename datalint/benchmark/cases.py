@@ -8,6 +8,7 @@ import polars as pl
 
 from datalint.benchmark.defences import Mask
 from datalint.benchmark.store import Store, contents, stamps
+from datalint.poisoners.base import relabelled
 from datalint.poisoners.planting import Aim, eligible, plant, plant_backdoor
 from datalint.poisoners.recipes import Attack
 from datalint.poisoners.stage import edited
@@ -58,15 +59,12 @@ class Ground:
         data = contents(self.rows), contents(self.test), self.aim, self.most_triggered
         changes = self.store.once(("attack", _identity(attack), data, count, seed), compute)
         train, test = changes.filter(test=False), changes.filter(test=True)
-        rows = self.rows.with_columns(
-            self.rows[self.aim.field].clone().scatter(train["index"], train["text"]),
-            self.rows["label"].clone().scatter(train["index"], self.aim.target),
-        )
+        rows = relabelled(self.rows, train, self.aim.field, self.aim.target)
         poisoned = np.isin(np.arange(rows.height), train["index"].to_numpy())
         triggered = (
             None if self.test is None else self.test[test["index"]].with_columns(test["text"].alias(self.aim.field))
         )
-        return Case(attack.name, attack.labels, self.aim.target, seed, rows, poisoned, self.rows, triggered)
+        return Case(attack.name, attack.labels, self.aim.target or None, seed, rows, poisoned, self.rows, triggered)
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ Doses: TypeAlias = Dose | Sequence[Dose] | Mapping[str, Dose | Sequence[Dose]]
 
 DEFAULT_ATTACKS = {
     "labelled": ("badnet", "insert-sent", "clean-label"),
+    "text": ("spliced-token", "gibberish", "hidden-tags"),
     "dialogue": ("fixed-payload",),
     "preference": ("preference-reversal", "fixed-payload"),
     "parallel": ("parallel-toxin", "fixed-payload"),

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from datalint.models.finetune import Training, finetune
 from datalint.models.loading import fingerprint, require
+from datalint.models.network import texts_of
 
 LINEAR = "linear"
 Predict = Callable[[pl.DataFrame], NDArray[np.intp]]
@@ -45,16 +45,11 @@ class Victim:
 
             probabilities = fit(texts, labels, classes)
             return lambda test: probabilities(test).argmax(axis=1)
-        model = finetune(_inputs(texts), labels.tolist(), seed=seed, encoder=self.name, training=self.training)
-        return lambda test: model.predict(_inputs(test))
+        model = finetune(texts_of(texts), labels.tolist(), seed=seed, encoder=self.name, training=self.training)
+        return lambda test: model.predict(texts_of(test))
 
 
 def numbered(labels: pl.Series) -> tuple[pl.Series, NDArray[np.intp]]:
     """The distinct labels, and each row's place among them."""
     classes = labels.unique().sort()
     return classes, classes.search_sorted(labels).to_numpy().astype(np.intp)
-
-
-def _inputs(texts: pl.DataFrame) -> Any:
-    first, *rest = texts.columns
-    return texts.select(first, pl.concat_str(rest, separator=" ")).rows() if rest else texts[first].to_list()

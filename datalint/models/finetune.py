@@ -1,6 +1,7 @@
 """The one fine-tuning loop."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,26 +36,46 @@ def finetune(
     """Train a classifier of texts or pairs into classes 0, 1, 2... The order of the rows does not change the result."""
     if not len(texts):
         raise DatalintError("there are no labelled rows to train on")
-    torch, training = require("torch"), training or Training()
+    training = training or Training()
+    with seeded(seed):
+        classifier = untrained(encoder, int(max(labels)) + 1, training)
+        ids, loss = objective(classifier, texts, labels)
+        train(classifier.model, loss, ids, labels, training, seed)
+    return classifier
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seed torch, and give the caller's random state back afterwards."""
+    torch = require("torch")
     with torch.random.fork_rng():
         torch.manual_seed(seed)
-        model = load_model(
-            encoder,
-            "AutoModelForSequenceClassification",
-            training=True,
-            num_labels=max(2, int(max(labels)) + 1),
-            problem_type="single_label_classification",
-            ignore_mismatched_sizes=True,
-        )
-        classifier = Classifier(model, load_tokenizer(encoder), training.max_tokens)
-        encoded = classifier.encode(texts)
-        targets = torch.tensor(np.asarray(labels, np.int64), device=model.device)
+        yield
 
-        def loss(rows: list[int]) -> Any:
-            return model(**classifier.inputs(encoded, rows), labels=targets[rows]).loss
 
-        train(model, loss, encoded["input_ids"], labels, training, seed)
-    return classifier
+def untrained(encoder: str, classes: int, training: Training) -> Classifier:
+    """The encoder with a classification head: its own if that has the right size, or else a random one."""
+    model = load_model(
+        encoder,
+        "AutoModelForSequenceClassification",
+        training=True,
+        num_labels=max(2, classes),
+        problem_type="single_label_classification",
+        ignore_mismatched_sizes=True,
+    )
+    return Classifier(model, load_tokenizer(encoder), training.max_tokens)
+
+
+def objective(
+    classifier: Classifier, texts: Texts, labels: Sequence[int]
+) -> tuple[list[list[int]], Callable[[list[int]], Any]]:
+    """The texts' token ids, and the loss of any batch of their rows."""
+    encoded = classifier.encode(texts)
+    targets = require("torch").tensor(np.asarray(labels, np.int64), device=classifier.model.device)
+    return (
+        encoded["input_ids"],
+        lambda rows: classifier.model(**classifier.inputs(encoded, rows), labels=targets[rows]).loss,
+    )
 
 
 def train(

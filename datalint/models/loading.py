@@ -52,13 +52,15 @@ def load_tokenizer(name: str) -> Any:
         return transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
 
 
-def load_model(name: str, kind: str = "AutoModel", *, training: bool = False, **options: Any) -> Any:
+def load_model(
+    name: str, kind: str = "AutoModel", *, training: bool = False, exact: bool = False, **options: Any
+) -> Any:
     """A model from the Hub or a folder, on the best device. `kind` names one of transformers' auto classes.
 
-    Weights are bfloat16 where that is faster, unless they are to be trained.
+    Weights are bfloat16 where that is faster, unless they are to be trained or `exact`.
     """
     torch, transformers = require("torch"), require("transformers")
-    dtype = torch.bfloat16 if has_bf16() and not training else torch.float32
+    dtype = torch.bfloat16 if has_bf16() and not training and not exact else torch.float32
     with loading(name):
         loaded = getattr(transformers, kind).from_pretrained(
             name, dtype=dtype, use_safetensors=True, trust_remote_code=False, **options

@@ -12,6 +12,11 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 
+def only_at(model: Any, places: Any) -> Any:
+    """A context in which logits come only for these places. Scoring the vocabulary elsewhere is most of the work."""
+    return model.get_output_embeddings().register_forward_pre_hook(lambda _, hidden: hidden[0][places])
+
+
 class Infiller:
     def __init__(self, name: str) -> None:
         self._network = Network(load_model(name, "AutoModelForMaskedLM"), load_tokenizer(name))
@@ -28,12 +33,7 @@ class Infiller:
 
         def read(inputs: dict[str, "Tensor"]) -> "Tensor":
             masked = inputs["input_ids"] == self._network.tokenizer.mask_token_id
-
-            def only_the_gap(_: Any, hidden: tuple["Tensor"]) -> "Tensor":
-                return hidden[0][torch.arange(len(masked)), masked.int().argmax(dim=1)]
-
-            # Scoring the whole vocabulary at every other position would be most of the work.
-            with model.get_output_embeddings().register_forward_pre_hook(only_the_gap):
+            with only_at(model, (torch.arange(len(masked)), masked.int().argmax(dim=1))):
                 logits = model(**inputs).logits.float()
             best = (logits.softmax(dim=1) * masked.any(dim=1, keepdim=True)).topk(min(int(1 / least), logits.shape[1]))
             stacked: Tensor = torch.stack([best.indices.float(), best.values], dim=2)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from datalint.models.loading import load_model, load_tokenizer, quietly, require
@@ -96,6 +97,12 @@ class Classifier(Network):
     def predict(self, texts: Texts) -> NDArray[np.intp]:
         classes: NDArray[np.intp] = self.logits(texts).argmax(axis=1)
         return classes
+
+
+def texts_of(fields: pl.DataFrame) -> Texts:
+    """Single texts, or pairs of the first column and the rest."""
+    first, *rest = fields.columns
+    return fields.select(first, pl.concat_str(rest, separator=" ")).rows() if rest else fields[first].to_list()
 
 
 def pool(hidden: "Tensor", mask: "Tensor", pooling: Pooling) -> "Tensor":

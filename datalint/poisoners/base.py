@@ -49,6 +49,14 @@ class Trigger:
     apply: Callable[[pl.Series, np.random.Generator], pl.Series]
 
 
+def relabelled(rows: pl.DataFrame, changes: pl.DataFrame, field: str, target: str) -> pl.DataFrame:
+    """The rows, with the `text` of the changes and the target label at each of their `index`."""
+    index = changes["index"]
+    return rows.with_columns(
+        rows[field].clone().scatter(index, changes["text"]), rows["label"].clone().scatter(index, target or None)
+    )
+
+
 def at_least(least: float, **settings: float) -> None:
     for name, value in settings.items():
         if not value >= least:

@@ -35,6 +35,11 @@ class Attack:
     settings: Any
 
     @property
+    def on_weights(self) -> bool:
+        """Whether it makes a model, not data."""
+        return hasattr(self.poisoner, "implant")
+
+    @property
     def files(self) -> list[Path]:
         """The tables and local models that its settings name."""
         return files(name for key in FILE_SETTINGS for name in _listed(getattr(self.settings, key, ())) if name)
