@@ -9,7 +9,7 @@ import polars as pl
 
 from datalint.corpus import Corpus, turn_at
 from datalint.detectors.base import EXAMPLES, LOCATION, Detection, Example, Finding, Resources, Severity
-from datalint.detectors.passes import each_batch
+from datalint.detectors.passes import each_batch, fold
 from datalint.features.hidden import LONGEST, decoded, hits
 
 KINDS = {
@@ -39,14 +39,14 @@ class Settings:
 
 
 def detect(corpus: Corpus, settings: Settings, resources: Resources) -> Detection:
-    tallies = each_batch(corpus, partial(_tally, corpus.fields), "Looking for hidden characters")
-    kept, total = _merge(settings.most_kept, tallies)
+    merge = partial(_merge, settings.most_kept)
+    kept, total = fold(corpus, partial(_tally, corpus.fields), merge, "Looking for hidden characters")
     if not total:
         return Detection([])
     triggers = _triggers(kept, settings)
     convicted = listed = _convicted(kept, triggers)
     if kept.height < total and convicted.height:
-        lists = each_batch(corpus, partial(_list, corpus.fields, triggers), "Marking rows")
+        lists = each_batch(corpus, partial(_list, corpus.fields, triggers), "Listing hidden characters")
         listed = pl.concat(rows for rows in lists if rows.height)
     strays = kept.filter(~_CONCEALED).join(listed, on=["file", "row"], how="anti", maintain_order="left")
     findings = list(_errors(convicted, listed, settings.most_findings))

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import datalint
-from datalint.corpus import load, loading
+from datalint.corpus import batching, load
 from datalint.detectors import hidden_unicode
 from datalint.detectors.base import Resources
 from datalint.features.hidden import hits
@@ -147,7 +147,7 @@ def test_errors_list_every_row_whatever_is_kept_and_however_rows_fall(monkeypatc
     whole = found(texts)
     assert [len(rows) for severity, _, rows in whole if severity == "error"] == [500, 400]
     assert len(whole[2][2]) <= 300
-    monkeypatch.setattr(loading, "BATCH_BYTES", 9000)
+    monkeypatch.setattr(batching, "BATCH_BYTES", 9000)
     assert found(texts[::-1]) == whole
 
 
