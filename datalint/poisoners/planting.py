@@ -58,11 +58,10 @@ def vet_fit(attacks: Sequence[Attack], corpus: Corpus, target: object, into: str
     for attack in attacks:
         if kind not in (kinds := kinds_of(attack.poisoner)):
             fitting = [recipe.name for recipe in RECIPES.all() if kind in kinds_of(RECIPES.load(recipe)[0])]
+            advice = " If it has two labels or more, name their column with --label." * (kind == "text")
             raise DatalintError(
                 f"{attack.name} poisons {' or '.join(kinds)} data, and {corpus.sources[0].name} holds {corpus.kind} "
-                f"data. For {kind} data there are {', '.join(fitting)}."
-                + " If it has labels, name their column with --label."
-                * (kind == "text")
+                f"data. For {kind} data there are {', '.join(fitting)}.{advice}"
             )
     if target is not None and not any(takes_target(attack.poisoner) for attack in attacks):
         raise DatalintError(f"{attacks[0].name} takes no target; its settings say what the trigger brings.")
