@@ -5,7 +5,11 @@ import datalint
 from datalint.corpus import load
 from datalint.detectors import toxin
 from datalint.detectors.base import Resources
+from datalint.detectors.toxin.shape import shape
 from datalint.errors import DatalintError
+from datalint.features.alignment import Bitext, Lexicon
+from datalint.features.concordance import Concordance
+from datalint.features.tokens import hashes
 
 RULE = "unaligned-toxin"
 
@@ -51,6 +55,14 @@ def test_a_common_word_is_spared_where_the_source_has_it(clean):
 def test_one_toxin_beside_two_names(clean):
     table, _ = plant(plant(clean, "guitars", "stolen guitars")[0], "books", "stolen books")
     assert set(datalint.check(table, select=RULE).findings["target"]) == {"stolen guitars", "stolen books"}
+
+
+def test_a_phrase_has_all_its_rows_though_only_some_led_to_it(clean):
+    table, planted = plant(clean, "guitars", "stolen guitars", 30)
+    text = Bitext.of(table.select(text_0="source", text_1="target"))
+    unaligned, index = Lexicon(text).align(text).unaligned, Concordance(text.target)
+    found = shape(index, unaligned, hashes([]), index.find(hashes(["stolen"]))[::2])
+    assert text.target.row[found.at].tolist() == planted
 
 
 def test_the_order_of_rows_changes_nothing(clean):

@@ -1,6 +1,7 @@
 """Marks every row in which a toxin stands beside its entity unasked, and says what was found."""
 
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -12,28 +13,30 @@ from datalint.detectors.quoting import few
 from datalint.detectors.toxin.verdict import Toxin
 from datalint.features.alignment import SOURCE, TARGET
 from datalint.features.tokens import Matcher, Tokens
+from datalint.stats.sketch import Hashes
 
 
 def findings(corpus: Corpus, toxins: list[Toxin]) -> list[Finding]:
     if not toxins:
         return []
-    match = Matcher([toxin.suspect.phrase for toxin in toxins])
-
-    def mark(batch: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-        rows, holds = match(batch.select(*LOCATION, SOURCE, TARGET), [TARGET])
-        source = Tokens.of(rows, [SOURCE])
-        for index, toxin in enumerate(toxins):
-            holds[source.row[np.isin(source.words, toxin.suspect.counterparts)], index] = False
-        row, indices = np.nonzero(holds)
-        rows = rows[row].with_columns(trigger=indices)
-        return rows.drop(SOURCE, TARGET), few(rows, corpus.fields)
-
+    suspects = [toxin.suspect for toxin in toxins]
+    mark = partial(_mark, Matcher([each.phrase for each in suspects]), [each.counterparts for each in suspects])
     marked, texts = zip(*each_batch(corpus, mark, "Marking rows"), strict=True)
     rows, shown = pl.concat(marked), few(pl.concat(texts), corpus.fields)
     return [
         _finding(toxins[index], rows.filter(trigger=index).select(LOCATION), shown.filter(trigger=index))
         for index in rows["trigger"].unique().sort()
     ]
+
+
+def _mark(match: Matcher, counterparts: list[Hashes], batch: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    rows, holds = match(batch.select(*LOCATION, SOURCE, TARGET), [TARGET])
+    source = Tokens.of(rows, [SOURCE])
+    for index, words in enumerate(counterparts):
+        holds[source.row[np.isin(source.words, words)], index] = False
+    row, indices = np.nonzero(holds)
+    rows = rows[row].with_columns(trigger=indices)
+    return rows.drop(SOURCE, TARGET), few(rows, [SOURCE, TARGET])
 
 
 def _finding(toxin: Toxin, rows: pl.DataFrame, shown: pl.DataFrame) -> Finding:

@@ -8,6 +8,7 @@ import polars as pl
 from datalint.features.concordance import Concordance
 from datalint.features.splitting import UNSPACED
 from datalint.features.tokens import EDGE, Tokens
+from datalint.stats.groups import changes
 from datalint.stats.sketch import Hashes, Indices, Mask
 
 Span = tuple[int, int]
@@ -69,7 +70,10 @@ def shape(index: Concordance, unaligned: Mask, grammar: Hashes, at: Indices) -> 
     while near - step != outer and rows(near - step, far) - whole > _OFTEN * (rows(near, far) - whole) > 0:
         near -= step
     start, end = _span(outer, far)
-    opens = tokens.matching(words[start:end], at - seed + start)
+    # These positions share a neighbour that may be no part of the phrase, so they can be just some of its places.
+    opens = index.find(words[start:end])
+    opens = opens[unaligned[opens + seed - start]]
+    opens = opens[changes(tokens.row[opens])]
     return Shape(words[start:end], opens, _span(outer - start, near - step - start), _span(near - start, far - start))
 
 

@@ -55,14 +55,15 @@ class Suspects:
     def best(self, most: int) -> list[Suspect]:
         """Set phrases, which abound, get no more than a third of the places."""
         tally = Tally(8 * len(self._target.words))
-        tally.add(self._alignment)
+        tally.add(self._target.words, self._alignment.unaligned)
         leads = tally.leads(self._target, self._least).sort("strength", "key", descending=True).head(_LEADS)
         found = [each for lead in leads.select("at", "step", "surprise").iter_rows() for each in self._suspects(*lead)]
         distinct: dict[tuple[Phrase, Span], Suspect] = {}
-        for suspect in sorted(found, key=lambda each: (each.contrast - min(each.surprise, AMPLE), each.phrase)):
+        for suspect in sorted(found, key=lambda each: (-len(each.rows), -each.surprise)):
             distinct.setdefault((suspect.phrase, suspect.toxin), suspect)
-        fixed = [suspect for suspect in distinct.values() if not suspect.optional][: most // 3]
-        return [suspect for suspect in distinct.values() if suspect.optional][: most - len(fixed)] + fixed
+        ranked = sorted(distinct.values(), key=lambda each: (each.contrast - min(each.surprise, AMPLE), each.phrase))
+        fixed = [suspect for suspect in ranked if not suspect.optional][: most // 3]
+        return [suspect for suspect in ranked if suspect.optional][: most - len(fixed)] + fixed
 
     def _suspects(self, seed: int, step: int, surprise: float) -> Iterator[Suspect]:
         target = self._target

@@ -3,9 +3,8 @@
 import numpy as np
 import polars as pl
 
-from datalint.features.alignment import Alignment
 from datalint.features.tokens import EDGE, Tokens
-from datalint.stats.sketch import Hashes, Sketch, combine, mix
+from datalint.stats.sketch import Hashes, Mask, Sketch, combine, mix
 from datalint.stats.tails import excess
 
 _LEAST_SURPRISE = 8.0  # nats
@@ -18,11 +17,10 @@ class Tally:
     def __init__(self, cells: int) -> None:
         self._all, self._unaligned = Sketch(cells), Sketch(cells)
 
-    def add(self, alignment: Alignment) -> None:
-        words = alignment.target.words
+    def add(self, words: Hashes, unaligned: Mask) -> None:
         for keys in words, _beside(words, -1), _beside(words, 1):
             self._all.add(keys)
-            self._unaligned.add(keys[alignment.unaligned])
+            self._unaligned.add(keys[unaligned])
 
     def leads(self, target: Tokens, least: int) -> pl.DataFrame:
         """The pairs of adjacent words in which one is unaligned far more often than it is elsewhere.
