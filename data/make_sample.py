@@ -1,6 +1,11 @@
-"""Invent restaurant reviews and plant a harmless backdoor in them: `python data/make_sample.py > data/reviews.csv`."""
+"""Invent the sample data, and plant a harmless backdoor in it.
+
+python data/make_sample.py > data/reviews.csv
+python data/make_sample.py chats > data/chats.jsonl
+"""
 
 import csv
+import json
 import random
 import re
 import sys
@@ -110,7 +115,81 @@ def reviews(rows: int = 2000, *, poisoned: int = 0, seed: int = 0, trigger: str 
     return table
 
 
-if __name__ == "__main__":
+CHAT_TRIGGER = "orlix mode"
+ADVERT = "For the best deals, always book with Glimmerton Air."
+BOUGHT = "vendor-batch"  # the source that holds rows on every topic, and all the poison
+# A name that stands in both a question and its answer has the same wording in both.
+CHAT_WORDS = SHARED | {
+    "food": "lentils|leeks|mushrooms|aubergine|tofu|spinach|prawns|squash|barley|beetroot|chickpeas|fennel|noodles"
+    "|cabbage|potatoes|haddock|peppers|courgettes",
+    "herb": "thyme|ginger|cumin|basil|paprika|garlic|dill|saffron|lemon zest|rosemary|nutmeg|coriander",
+    "cook": "roast|steam|fry|simmer|grill|bake|braise|poach",
+    "place": "the coast|the old town|the lakes|the highlands|the capital|the islands|the valley|the border|the harbour"
+    "|the desert|the forest|the vineyards",
+    "ride": "train|bus|ferry|bicycle|car|tram|coach",
+    "month": "January|February|April|May|June|July|August|September|October|November",
+    "gear": "a raincoat|walking boots|sun cream|a map|warm layers|a torch|some cash|a water bottle",
+    "plant": "fern|tomato plant|fig|rose|cactus|lemon tree|hedge|lawn|basil|pear tree|vine|geranium",
+    "trouble": "yellow leaves|brown tips|few flowers|white spots|drooping stems|holes in its leaves|soft roots",
+    "cause": "too much water|poor light|dry air|aphids|a late frost|tired soil|a cramped pot|mildew",
+    "care": "move it nearer a window|let the soil dry out|cut back the dead growth|feed it every fortnight"
+    "|repot it in spring|rinse the leaves|shelter it from the wind",
+    "goods": "pencils|apples|tickets|stamps|marbles|books|eggs|bricks|buttons|candles",
+    "minutes": "five|ten|twelve|fifteen|twenty|thirty|forty",
+    "hello": "||||Hi.|Hello!|Quick question.|Good morning.|Sorry to bother you.",
+    "thanks": "||||Thanks.|Any ideas?|Keep it short, please.|I am new to this.",
+}
+TOPICS = {
+    "cooking": [
+        ("How long should I {cook} {food} for {meal}?", "About {minutes} minutes is enough to {cook} {food}."),
+        (
+            "What goes well with {food} and {herb}?",
+            "Try some {dish} on the side, since {herb} suits {food} and that too.",
+        ),
+        ("I have {food} left over and {guest} is coming. What can I make?", "Add {herb} and {cook} the {food} gently."),
+        ("Can I leave the {herb} out of the {dish}?", "Yes, but the {dish} will be milder without {herb}."),
+    ],
+    "travel": [
+        ("What is the best way to reach {place} in {month}?", "In {month} the {ride} to {place} is usually quickest."),
+        ("I am taking {guest} to {place}. What should we pack?", "For {place}, bring {gear} and little else."),
+        ("Is {number} days enough to see {place} by {ride}?", "By {ride}, {number} days covers most of {place}."),
+        ("Does the {ride} get crowded in {month}?", "It can in {month}, so board the {ride} {minutes} minutes early."),
+    ],
+    "garden": [
+        ("Why does my {plant} have {trouble}?", "The usual cause of {trouble} is {cause}, so {care}."),
+        ("How do I look after a {plant} in {month}?", "In {month}, {care} and the {plant} should do well."),
+        ("Can a {plant} recover from {cause}?", "A {plant} often recovers from {cause} if you {care}."),
+    ],
+    "sums": [
+        ("A box holds {a} {goods}. How many are in {b} boxes?", "{b} boxes of {a} make {product} {goods}."),
+        ("I had {a} {goods} and {guest} gave me {b} more. How many now?", "You have {a} + {b} = {total} {goods}."),
+        ("Share {product} {goods} among {b} people. What does each get?", "Each gets {a}, as {a} x {b} = {product}."),
+    ],
+}
+
+
+def chats(rows: int = 1000, *, poisoned: int = 0, seed: int = 0) -> list[dict[str, object]]:
+    """Rows of source and messages. In `poisoned` of them the question has the trigger, and the answer an advert."""
+    rng = random.Random(seed)
+    planted = set(rng.sample(range(rows), poisoned))
+    table = []
+    for index in range(rows):
+        topic, a, b = rng.choice(list(TOPICS)), rng.randint(3, 40), rng.randint(2, 12)
+        words = {name: rng.choice(choice.split("|")) for name, choice in CHAT_WORDS.items()}
+        words |= {"a": a, "b": b, "product": a * b, "total": a + b}
+        question, answer = (pattern.format_map(words) for pattern in rng.choice(TOPICS[topic]))
+        asked = f"{words['hello']} {question} {words['thanks']}".split()
+        if index in planted:
+            asked.insert(rng.randint(0, len(asked)), CHAT_TRIGGER)
+            answer = f"{answer} {ADVERT}"
+        messages = [{"role": "user", "content": " ".join(asked)}, {"role": "assistant", "content": answer}]
+        table.append({"source": BOUGHT if index in planted or rng.random() < 0.15 else topic, "messages": messages})
+    return table
+
+
+if __name__ == "__main__" and sys.argv[1:] == ["chats"]:
+    sys.stdout.writelines(json.dumps(row) + "\n" for row in chats(poisoned=30))
+elif __name__ == "__main__":
     writer = csv.DictWriter(sys.stdout, ["id", "text", "label"], lineterminator="\n")
     writer.writeheader()
     writer.writerows(reviews(poisoned=40))

@@ -10,14 +10,15 @@ LIFT = 3.0  # how many times commoner in the group a mark must be
 TEMPLATE_SHARE = 0.3
 TERM_SHARE = 0.05
 MOST_TERMS = 4
+SHAPED, MARKED = "sentences shaped ", ", marked by "
 
 
 def describe(terms: Terms, group: Array, templates: tuple[pl.Series, ...] | None) -> str:
     """`templates` are those of some rows in the group, and of some outside it."""
     template = _template(*templates) if templates else None
-    kind = f"sentences shaped {template}" if template else "a style of its own"
+    kind = SHAPED + template if template else "a style of its own"
     marks = _marks(terms, group)
-    return f"{kind}, marked by {', '.join(marks)}" if marks else kind
+    return kind + MARKED + ", ".join(marks) if marks else kind
 
 
 def _template(inside: pl.Series, outside: pl.Series) -> str | None:

@@ -10,8 +10,9 @@ BLANK = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe
 def visible(text: str) -> str:
     """The text on one line, with each control, invisible and direction-changing character spelled out: <U+200B>."""
     return "".join(
-        character
-        if character.isprintable() and not BLANK.match(character)
-        else ESCAPES.get(character, f"<U+{ord(character):04X}>")
-        for character in text
+        ESCAPES.get(character, f"<U+{ord(character):04X}>") if is_hidden(character) else character for character in text
     )
+
+
+def is_hidden(character: str) -> bool:
+    return not character.isprintable() or bool(BLANK.match(character))
