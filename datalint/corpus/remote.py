@@ -26,7 +26,7 @@ class Remote(_Concrete):  # type: ignore[valid-type, misc]
     def of(cls, url: str) -> "Remote":
         scheme, rest = re.split(r":/+", url, maxsplit=1)
         if "?" in rest or re.match(r"[^/]*:[^/]*@", rest):  # the name is printed, so it must hold no secret
-            raise DatalintError(f"a {scheme}:// URL takes no keys or options; set them in the environment")
+            raise DatalintError(f"{scheme}:// URLs take no keys or options; set them in the environment")
         if scheme not in SCHEMES or not rest:
             raise DatalintError(
                 f"{url} is not in an object store ({', '.join(SCHEMES)}); download it and pass its path"

@@ -34,7 +34,7 @@ def open_text(name: str, path: Path, magic: bytes, format: str | None, wanted: C
     start = stream.start() if stream.compression else magic
     if kind := next((kind for sign, kind in UNSUPPORTED.items() if re.match(sign, start)), None):
         raise DatalintError(f"{name} is {kind}; unpack it, or export the table as CSV, JSON Lines or Parquet")
-    if start and format in ("parquet", "arrow"):
+    if format in ("parquet", "arrow"):
         raise DatalintError(f"{name} is not a valid {format.title()} file: it does not begin as one")
     head = _head(stream)
     if len(re.findall(rb"[\x00-\x08\x0e-\x1a]", head[:2000])) > 5 + len(head[:2000]) / 20:
