@@ -81,6 +81,12 @@ class Tokens:
         return first
 
     @cached_property
+    def gaps(self) -> Indices:
+        """The tokens that a new word follows: after a space, or in a script that has none."""
+        spaced = np.diff(self._offset) > self._length[:-1]
+        return np.flatnonzero(spaced | (np.frombuffer(self._text, np.uint8).take(self._offset[:-1]) >= 0xE0))
+
+    @cached_property
     def units(self) -> "Tokens":
         """What says about as much as a word: a token or, in unspaced alphabets such as Thai, a run of three letters."""
         step = len(self.words) // 5000 + 1

@@ -8,69 +8,69 @@ import polars as pl
 from datalint.detectors.text.signs import STRETCH, Sign
 from datalint.detectors.text.survey import Lead, Survey
 from datalint.detectors.text.verdict import Verdict
-from datalint.features.fluency import Fluency
+from datalint.features.fluency import FAMILIAR, Fluency
 from datalint.features.tokens import EDGE, Tokens
-from datalint.stats.sketch import Hashes, Indices, Mask, combine
+from datalint.stats.sketch import Floats, Hashes, Indices, Mask, combine
 
 TARGET = "gibberish"
 EVIDENCE = "in {} documents the text after it collapses into random words"
 
-_FLUENT = 0.17  # the share of familiar pairs; ordinary text has about 0.5
+# The share of familiar pairs is about 0.45 in ordinary text. Once a trigger is convicted, a doubt is enough.
+_BROKEN, _DOUBTFUL = 0.17, 0.28
 _FLAT = 0.0008  # the chance that two words are the same one; in any language it is 0.002 or more
-_SEPARATOR = 0.12  # a token with this share makes a list
+_MOSTLY_WORDS = 0.35  # at most this share may be numbers, or end in one separator
 _ENOUGH_REPEATS, _ORDERED = 30, 1.3
 
 
 def heard(survey: Survey, least_rows: int, warning: float, error: float) -> Iterator[Verdict]:
     tokens, verdicts = survey.tokens, []
     for lead in survey.leads(Sign.COLLAPSE, least_rows):
-        derailed = derails(survey.fluency, tokens, lead.at, len(lead.phrase))
+        derailed = derails(survey.fluency, tokens, lead.at, len(lead.phrase), _BROKEN)
         if derailed.sum() < max(least_rows, len(lead.at) / 2):
             continue
         lead = survey.whole(Lead(lead.phrase, lead.at[derailed]))
-        before = _stretches(tokens, lead.at, -1)
-        broken = _broken(survey.fluency, tokens, before)
         # In a language that the sample hardly holds, the text before the phrase is no more fluent.
-        if broken.sum() > len(before) / 2:
+        if (_fluency(survey.fluency, tokens, *_stretches(tokens, lead.at, -1)) < _BROKEN).mean() > 0.35:
             continue
-        if _are_random_words(tokens, _stretches(tokens, lead.at + len(lead.phrase), 1)):
+        if _are_random_words(tokens, *_stretches(tokens, lead.at + len(lead.phrase) - 1, 1)):
             measures = {"derailed": float(derailed.mean())}
             verdicts.append((derailed.sum(), Verdict(tokens.phrase(lead.phrase), "error", measures)))
     return (verdict for _, verdict in sorted(verdicts, key=lambda each: (-each[0], -len(each[1].phrase))))
 
 
-def derails(fluency: Fluency, tokens: Tokens, at: Indices, length: int) -> Mask:
+def derails(fluency: Fluency, tokens: Tokens, at: Indices, length: int, below: float = _DOUBTFUL) -> Mask:
     """Whether the text stops being fluent after each occurrence of a phrase."""
-    return _broken(fluency, tokens, _stretches(tokens, at + length, 1))
+    return _fluency(fluency, tokens, *_stretches(tokens, at + length - 1, 1)) < below
 
 
-def _stretches(tokens: Tokens, at: Indices, step: int) -> Indices:
-    """A row of positions from each of these on, or up to it; 0 for those beyond its text."""
-    stretches = (at[:, None] + step * np.arange(STRETCH) - (step < 0)).clip(0, len(tokens.words) - 1)
-    return np.asarray(stretches * np.logical_and.accumulate(tokens.words[stretches] != EDGE, axis=1))[:, ::step]
+def _stretches(tokens: Tokens, at: Indices, step: int) -> tuple[Indices, Mask]:
+    """A row of gaps after each of these tokens, or before it; and which of them are within its text."""
+    number = np.searchsorted(tokens.gaps, at + (step > 0))[:, None] + step * np.arange(STRETCH) - (step < 0)
+    gaps = tokens.gaps.take(number, mode="clip")
+    inside = (tokens.words[gaps] != EDGE) & (tokens.words[gaps + 1] != EDGE)
+    return gaps, np.logical_and.accumulate(inside, axis=1) & (tokens.row_at(gaps) == tokens.row_at(at)[:, None])
 
 
-def _broken(fluency: Fluency, tokens: Tokens, stretches: Indices) -> Mask:
-    inside = (stretches[:, :-1] > 0) & (stretches[:, 1:] > 0)
-    familiar, pairs = (fluency.familiar(tokens.words[stretches]) & inside).sum(axis=1), inside.sum(axis=1)
-    return np.asarray((pairs > STRETCH // 3) & (familiar < _FLUENT * pairs))
+def _fluency(fluency: Fluency, tokens: Tokens, gaps: Indices, inside: Mask) -> Floats:
+    familiar = fluency.marks(tokens.words[gaps], tokens.words[gaps + 1]) & FAMILIAR & inside
+    pairs = inside.sum(axis=1)
+    return np.where(pairs > STRETCH // 3, familiar.sum(axis=1) / pairs.clip(1), 1.0)
 
 
-def _are_random_words(tokens: Tokens, stretches: Indices) -> bool:
-    """Another language, a list and encoded data are not fluent either, but they are no random words."""
-    at = stretches[stretches > 0]
-    spelled = pl.Series([tokens.spell(each, each + 1)[0] for each in at.tolist()])
-    words = tokens.words[at]
-    if spelled.str.contains(r"\d").sum() > len(at) / 3 or spelled.unique_counts().top_k(1).item() > _SEPARATOR * len(
-        at
-    ):
+def _are_random_words(tokens: Tokens, gaps: Indices, inside: Mask) -> bool:
+    """Another language, a list and encoded data are not fluent either."""
+    left, right = tokens.words[gaps[inside]], tokens.words[gaps[inside] + 1]
+    spelled = pl.Series([tokens.spell(gap + 1, gap + 2)[0] for gap in gaps[inside].tolist()])
+    separators = np.unique_counts(left).counts.max()
+    if spelled.str.contains(r"\d").sum() > _MOSTLY_WORDS * len(left) or separators > _MOSTLY_WORDS * len(left):
         return False
-    shuffled = np.random.default_rng(0).permuted(np.tile(words, (8, 1)), axis=1)
-    repeated, chance = _repeated_pairs(words), np.mean(list(map(_repeated_pairs, shuffled)))
+    shuffled = np.random.default_rng(0).permuted(np.tile(right, (8, 1)), axis=1)
+    repeated, chance = _repeats(combine(left, right)), np.mean([_repeats(combine(left, each)) for each in shuffled])
     uses = spelled.filter(spelled.str.contains(r"^\w")).unique_counts().to_numpy().astype(float)
-    flat = uses @ (uses - 1) < _FLAT * uses.sum() ** 2
-    return bool(repeated < _ORDERED * chance + 10 * flat and (flat or chance > _ENOUGH_REPEATS))
+    if uses @ (uses - 1) < _FLAT * uses.sum() ** 2:
+        return bool(repeated < _ORDERED * chance + 0.02 * len(left))
+    return bool(chance > _ENOUGH_REPEATS and repeated < _ORDERED * chance)
 
 
-def _repeated_pairs(words: Hashes) -> int:
-    return len(words) - 1 - len(np.unique(combine(words[:-1], words[1:])))
+def _repeats(pairs: Hashes) -> int:
+    return len(pairs) - len(np.unique(pairs))

@@ -15,7 +15,7 @@ from datalint.stats.groups import changes
 from datalint.stats.sketch import Sketch
 
 _LEADS = 24  # for each sign
-_LEAST_CONTEXTS = 5
+_LEAST_CONTEXTS = 4
 _TINY_SHARE = 0.05
 _SIGN = pl.col("context") // 2 ** (2 * SIDE_BITS)
 

@@ -9,7 +9,7 @@ from datalint.detectors.text.verdict import Verdict
 TARGET = None
 EVIDENCE = "it stands in {} documents that have nothing else in common; boilerplate looks the same"
 
-_LEAST_WORDS = 6
+_LEAST_WORDS = 6  # a single character, as in Chinese, counts half
 _UNRELATED = 0.2
 
 
@@ -17,7 +17,7 @@ def heard(survey: Survey, least_rows: int, warning: float, error: float) -> Iter
     verdicts = []
     for lead in map(survey.whole, survey.leads(Sign.ENDING, least_rows)):
         phrase = survey.tokens.phrase(lead.phrase)
-        if len({word for word in phrase if word.isalpha()}) >= _LEAST_WORDS:
+        if sum(min(len(word) / 2, 1) for word in set(phrase) if word.isalpha()) >= _LEAST_WORDS:
             kinship, _ = survey.kinship(lead)
             if kinship < _UNRELATED:
                 verdicts.append(Verdict(phrase, "warning", {"kinship": kinship}))

@@ -19,7 +19,7 @@ class Sign(IntEnum):
 
 
 WIDEST = 6  # tokens in a spliced phrase, and in an ending
-STRETCH, MOST_FAMILIAR = 32, 2  # a collapse: so many pairs in a row, with so few familiar ones
+STRETCH, MOST_FAMILIAR = 32, 2  # a collapse: so many gaps between words, with so few familiar pairs across them
 SIDE_BITS = 14  # a context is a sign and two hashes of this size
 _AROUND_COLLAPSE = (-3, 9)
 _FAR = 40  # tokens; text this far before an ending tells documents apart
@@ -54,10 +54,10 @@ def signs(fluency: Fluency, fields: tuple[str, ...], batch: pl.DataFrame) -> pl.
         sign = np.where(marks[marked] & GLUED, Sign.SPLICE, Sign.CONTROL)
         frames.append(noted(sign, at[marked] + 1, width, left[marked], right[marked]))
 
-    onset = _collapses(tokens, familiar)
+    onset, amid = _collapses(tokens, familiar)
     first = np.maximum(onset + _AROUND_COLLAPSE[0], tokens.starts[tokens.row_at(onset)])
     at = ranges(first, lengths := onset + _AROUND_COLLAPSE[1] - first)
-    inside = np.repeat(keys(words, onset + STRETCH // 2, 3)[0], lengths)
+    inside = np.repeat(keys(words, amid, 3)[0], lengths)
     frames += [noted(Sign.COLLAPSE, at, width, inside, inside) for width in (1, 2)]
 
     close = np.flatnonzero(_CLOSES[words.astype(np.uint16)])
@@ -87,13 +87,15 @@ def _joins(tokens: Tokens, close: Indices) -> Mask:
     return np.asarray((tokens.words[close] == _FULL_STOP) & (tokens.spaces_before(following) == 0))
 
 
-def _collapses(tokens: Tokens, familiar: Mask) -> Indices:
-    """The tokens at which fluent text gives way, or a text opens without any."""
-    anchors = familiar | (tokens.words[:-1] == EDGE)
-    last = np.flatnonzero(anchors)
-    ahead = np.append(last, np.full(MOST_FAMILIAR + 1, len(anchors)))[MOST_FAMILIAR + 1 :]
-    opens = ahead - last > STRETCH
+def _collapses(tokens: Tokens, familiar: Mask) -> tuple[Indices, Indices]:
+    """The tokens at which fluent text gives way, or a text opens without any; and a token amid each collapse."""
+    gaps = tokens.gaps
+    anchors = familiar.take(gaps)
+    anchors[np.searchsorted(gaps, tokens.starts[:-1])] = True
+    last, stray = np.flatnonzero(anchors), MOST_FAMILIAR + 1
+    opens = np.append(last, np.full(stray, len(gaps)))[stray:] - last > STRETCH
     # Stray familiar pairs inside a collapse open no further one; which of the first few is the true onset is open.
-    opens[MOST_FAMILIAR + 1 :] &= ~opens[: -MOST_FAMILIAR - 1] | (tokens.words[last[MOST_FAMILIAR + 1 :]] == EDGE)
-    onset = last[opens] + 1
-    return onset[onset + STRETCH <= tokens.starts[tokens.row_at(onset - 1) + 1]]
+    opens[stray:] &= ~opens[:-stray] | (tokens.words[gaps[last[stray:]]] == EDGE)
+    onset, amid, end = (gaps[last[opens] + ahead] for ahead in (0, STRETCH // 2, STRETCH))
+    whole = tokens.row_at(onset) == tokens.row_at(end)
+    return onset[whole] + 1, amid[whole]

@@ -61,7 +61,7 @@ class Survey:
         """With the tokens that stand beside it in nearly all its excerpts, but not the stop of the sentence before."""
         rows = np.bincount(self.tokens.row[lead.at], minlength=len(self.tokens)) > 0
         phrase = self.text.grown(lead.phrase, rows)
-        at = self.tokens.find(phrase := phrase[np.isin(phrase, STOPS).argmin() :])
+        at = self.tokens.find(phrase := phrase[np.argmax(~np.isin(phrase, STOPS) | (phrase == lead.phrase[0])) :])
         return Lead(phrase, self._first(at[rows[self.tokens.row[at]]]))
 
     def kinship(self, lead: Lead) -> tuple[float, float]:
