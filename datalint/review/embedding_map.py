@@ -39,5 +39,7 @@ def _plane(views: list[Array]) -> Array:
     if not find_spec("sklearn") or not lengths[0]:
         return components[:, :2]
     from sklearn.manifold import TSNE
+    from threadpoolctl import threadpool_limits
 
-    return np.asarray(TSNE(max_iter=500, random_state=0).fit_transform(components))
+    with threadpool_limits(1):  # on so few rows, threads mostly wait for each other
+        return np.asarray(TSNE(max_iter=500, random_state=0).fit_transform(components))
