@@ -25,7 +25,7 @@ def with_ids(rows: pl.DataFrame, corpus: Corpus, wanted: str) -> pl.DataFrame:
     shards = [
         shard
         for shard in corpus.shards
-        if any(len(_within(shard, flagged[table.name])) for table, _ in shard.parts if table.name in flagged)
+        if any(shard.within(flagged[table.name]).any() for table, _ in shard.parts if table.name in flagged)
     ]
     task = partial(_ids, dict(sorted(flagged.items())), columns)
     read = corpus.runner.run(task, corpus.runner.name(task), shards, FETCHING)
@@ -37,15 +37,12 @@ def with_ids(rows: pl.DataFrame, corpus: Corpus, wanted: str) -> pl.DataFrame:
         return rows.join(pl.concat(parts, how="vertical_relaxed"), ["file", "row"], "left", maintain_order="left")
 
 
-def _within(shard: Shard, rows: pl.Series) -> pl.Series:
-    return rows.filter(rows.is_between(shard.first, shard.first + shard.rows - 1))
-
-
 def _ids(flagged: dict[str, pl.Series], columns: dict[str, str], shard: Shard) -> Iterator[pl.DataFrame]:
     for table, _ in shard.parts:
         if table.name not in flagged:
             continue
-        rows, first, column = _within(shard, flagged[table.name]), shard.first, [columns[table.name]]
+        rows = flagged[table.name].filter(shard.within(flagged[table.name]))
+        first, column = shard.first, [columns[table.name]]
         with blaming(table.name):
             table.check_unchanged()
             for values, _ in table.chunks(column, column):

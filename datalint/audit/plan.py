@@ -10,7 +10,7 @@ from datalint.audit.ids import id_column
 from datalint.audit.rules import RULES, Rule, Selection, choose
 from datalint.corpus import Corpus, Data, load
 from datalint.corpus.discovery import located
-from datalint.corpus.names import is_metadata_name
+from datalint.corpus.names import is_label_name, is_metadata_name
 from datalint.corpus.writing import require_local
 from datalint.detectors.base import Resources
 from datalint.errors import DatalintError
@@ -18,6 +18,7 @@ from datalint.work import Runner
 
 ALTERNATIVES = (("encoder", "vectors"), ("parser", "trees"))
 MANY_ROWS, MOST_CLASSES = 100, 0.9  # from this many rows on, the classes may be at most this share of them
+DOCUMENT_BYTES = 500  # to a row, on average
 FOLDERS_AS_LABELS = "a folder's name is a label only in the form label=NAME, so rename pos/ to label=pos/"
 CLASS_FOLDERS = ({"pos", "neg"}, {"positive", "negative"}, {"spam", "ham"}, {"good", "bad"}, {"true", "false"})
 
@@ -70,6 +71,8 @@ def prepare(
         _refuse_hollow(part, rules)
         if kind == "text" and columns.get("label") is None and any(map(_compares_classes, rules)):
             notes += _missed_label(part)
+        if kind == "labelled" and columns.get("label") is None and select is None:
+            notes += _doubtful_label(part)
     for source in corpus.sources:
         if id is not None and source.rows:
             id_column(source, id)
@@ -143,6 +146,14 @@ def _missed_label(part: Corpus) -> list[str]:
     if not all(map(is_metadata_name, others)):
         ways.append("name the column with --label, or the columns with --prompt and --response")
     return [f"no labels were found, so no rule compared classes; if there are some, {'; or '.join(ways)}"] * bool(ways)
+
+
+def _doubtful_label(part: Corpus) -> list[str]:
+    """Documents for pre-training often carry a column that only looks like a label."""
+    label = next((source.label for source in part.sources if source.label), None)
+    if label is None or is_label_name(label) or part.bytes < DOCUMENT_BYTES * part.rows:
+        return []
+    return [f"{label!r} was taken for the label, so the rules for unlabelled text did not run; --label '' runs them"]
 
 
 def chosen(resources: Resources) -> list[str]:

@@ -42,10 +42,12 @@ def recheck(audit: Audit) -> Audit:
 
 def _remainder(whole: Corpus, drop: pl.DataFrame) -> Corpus:
     """A part of a corpus without some rows. Shards that lose none stay as they are, and so do their stored counts."""
-    dropped, shards = drop.select("file", "row").partition_by("file", as_dict=True), []
+    drop = drop.select("file", "row")
+    dropped, shards = drop.partition_by("file", as_dict=True), []
     for shard in whole.shards:
         own = [dropped[table.name,] for table, _ in shard.parts if (table.name,) in dropped]
-        shards.append(shard.then(partial(_without, pl.concat(own)) if own else None))
+        lost = pl.concat([drop.clear(), *(rows.filter(shard.within(rows["row"])) for rows in own)])
+        shards.append(shard.then(partial(_without, lost) if lost.height else None))
     return with_shards(whole, shards)
 
 

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import accumulate, islice, pairwise
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,7 @@ from datalint.corpus.table import HEAD_ROWS, SPLIT_BYTES, Changes, Chunk, Table,
 from datalint.errors import DatalintError
 
 READ_AT_ONCE = 48 << 20  # of a Parquet file, in bytes on disk
+LARGE_GROUP, PAGED_BYTES = 64 << 20, 16 << 20  # uncompressed; a larger row group is read this much at a time
 IPC_CODECS = {b"\x04\x22\x4d\x18": "lz4", b"\x28\xb5\x2f\xfd": "zstd"}
 
 
@@ -41,21 +41,24 @@ class Parquet(Table):
         self.schema = self._schema()
 
     def chunks(self, columns: Sequence[str], typed: Sequence[str] = ()) -> Iterator[Chunk]:
-        if self.size <= READ_AT_ONCE:
+        if self._by_pages:
+            with self._open() as file:
+                for table in _tables(file, range(*self.span or [file.num_row_groups]), list(columns), PAGED_BYTES):
+                    table.validate(full=True)  # Polars trusts the text that it is handed
+                    yield Chunk(pl.DataFrame(table.select(list(columns))))
+        elif self.size <= READ_AT_ONCE:
             yield Chunk(self._select(columns).collect())
         else:
             yield from map(Chunk, self._select(columns).collect_batches(lazy=True))
 
     def head(self, columns: Sequence[str]) -> pl.DataFrame:
-        return self._select(columns).head(HEAD_ROWS).collect()
+        return super().head(columns) if self._by_pages else self._select(columns).head(HEAD_ROWS).collect()
 
     def split(self) -> Sequence[Table]:
         if self.size <= READ_AT_ONCE:
             return [self]
-        with self._open() as file:
-            groups = list(map(file.metadata.row_group, range(file.num_row_groups)))
-        rows, sizes = ([0, *accumulate(map(attrgetter(name), groups))] for name in ("num_rows", "total_byte_size"))
-        cuts = sorted({0, len(groups), *(bisect_left(sizes, size) for size in range(0, sizes[-1], SPLIT_BYTES))})
+        rows, sizes = (list(accumulate(counts, initial=0)) for counts in self._groups)
+        cuts = sorted({0, len(rows) - 1, *(bisect_left(sizes, size) for size in range(0, sizes[-1], SPLIT_BYTES))})
         parts = [self._part(start, stop) for start, stop in pairwise(cuts)]
         for part, (start, stop) in zip(parts, pairwise(cuts), strict=True):
             part._rows = rows[start], rows[stop] - rows[start]
@@ -63,6 +66,18 @@ class Parquet(Table):
 
     def class_names(self, column: str) -> Sequence[str] | None:
         return _class_names(self._features, column)
+
+    @cached_property
+    def _groups(self) -> tuple[list[int], list[int]]:
+        """Each row group's rows, and its bytes when uncompressed."""
+        with self._open() as file:
+            groups = list(map(file.metadata.row_group, range(file.num_row_groups)))
+        return [group.num_rows for group in groups], [group.total_byte_size for group in groups]
+
+    @property
+    def _by_pages(self) -> bool:
+        """Polars holds several whole row groups at once, and pandas writes a million rows to each."""
+        return self.size > READ_AT_ONCE and max(self._groups[1], default=0) > LARGE_GROUP
 
     @cached_property
     def _features(self) -> str | None:
@@ -104,7 +119,7 @@ class Parquet(Table):
             leaves = [group.column(place) for place in range(group.num_columns)] if group else []
             codec = leaves[0].compression.replace("UNCOMPRESSED", "NONE") if leaves else "SNAPPY"
             int96 = any(leaf.physical_type == "INT96" for leaf in leaves)
-            schema, tables = file.schema_arrow, map(file.read_row_group, range(file.num_row_groups))
+            schema, tables = file.schema_arrow, _tables(file, range(file.num_row_groups), None, SPLIT_BYTES)
             if changes.dropped:
                 schema, tables = _with_stored_index(schema, tables, changes.rows)
             with pq.ParquetWriter(out, schema, compression=codec, use_deprecated_int96_timestamps=int96) as writer:
@@ -113,19 +128,9 @@ class Parquet(Table):
 
 
 class RemoteParquet(Parquet):
-    """Read by PyArrow, so that one library's settings reach the store."""
+    """Read by PyArrow alone, so that one library's settings reach the store."""
 
-    def chunks(self, columns: Sequence[str], typed: Sequence[str] = ()) -> Iterator[Chunk]:
-        with self._open() as file:
-            for place in range(*self.span or (0, file.num_row_groups)):
-                group = file.metadata.row_group(place)
-                rows = max(HEAD_ROWS, group.num_rows * (16 << 20) // max(group.total_byte_size, 16 << 20))
-                for batch in file.iter_batches(rows, [place], list(columns)):
-                    batch.validate(full=True)  # Polars trusts the text that it is handed
-                    yield Chunk(pl.DataFrame(batch.select(list(columns))))
-
-    def head(self, columns: Sequence[str]) -> pl.DataFrame:
-        return Table.head(self, columns)
+    _by_pages = True
 
     @cached_property
     def _features(self) -> str | None:
@@ -202,6 +207,18 @@ class ArrowFile(Arrow):
         with new(str(out), self.arrow_schema, options=options) as writer:
             for table in tables:
                 writer.write_table(table)
+
+
+def _tables(file: Any, groups: range, columns: list[str] | None, most_bytes: int) -> Iterator[Any]:
+    """Each row group of a Parquet file; in pieces, if it is large."""
+    import pyarrow as pa
+
+    for place in groups:
+        group = file.metadata.row_group(place)
+        if (pieces := group.total_byte_size // most_bytes + 1) == 1:
+            yield file.read_row_group(place, columns)
+        else:
+            yield from map(pa.table, file.iter_batches(group.num_rows // pieces + 1, [place], columns))
 
 
 def _with_stored_index(schema: Any, tables: Iterable[Any], rows: int) -> tuple[Any, Any]:

@@ -27,7 +27,7 @@ SCORES = _words("score similarity relatednessscore similarityscore")
 METADATA = _words("""
     id idx index uid uuid guid key row no unnamed source url domain file filename path split set fold lang language
     date time timestamp year month day author user username version license dump length len count tokens words
-    weight
+    weight subset script ext nlines bucket shard crawl snapshot
 """)
 
 WRAPPERS = _words("""
@@ -93,8 +93,13 @@ def language(name: str) -> str | None:
 
 
 def is_metadata_name(name: str) -> bool:
-    """Judged by the last word, as in `user_id`, `createdDate` or `Unnamed: 0`."""
-    return _parts(name)[-1] in METADATA or name.startswith("__index_level")
+    """Judged by the last word, as in `user_id`, `createdDate` or `Unnamed: 0`; or the one before, as in `set_name`."""
+    *before, last = _parts(name)
+    return (before[-1] if before and last == "name" else last) in METADATA or name.startswith("__index_level")
+
+
+def is_label_name(name: str) -> bool:
+    return plain(name) in (*LABELS, *OUTCOMES) or is_outcome_name(name)
 
 
 def is_outcome_name(name: str) -> bool:

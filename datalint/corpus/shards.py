@@ -36,6 +36,10 @@ class Shard:
             if batch.height:
                 yield batch
 
+    def within(self, rows: pl.Series) -> pl.Series:
+        """Whether each of these rows of one of its files can lie in it."""
+        return rows.is_between(self.first, self.first + self.rows - 1)
+
     def then(self, step: Step | None) -> "Shard":
         return replace(self, steps=(*self.steps, step)) if step else self
 

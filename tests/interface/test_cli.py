@@ -27,6 +27,7 @@ def test_json_report_and_tables(cli, train, rule):
     assert report == {
         "version": 1,
         "passed": False,
+        "complete": True,
         "rows": 6,
         "flagged": 2,
         "classes": {"bad": 2, "good": 4},
@@ -39,9 +40,12 @@ def test_json_report_and_tables(cli, train, rule):
                 "label": "label",
                 "columns": {},
                 "unscanned": [],
+                "error": None,
+                "reused": False,
             }
         ],
         "skipped": [],
+        "reused": {},
         "rules": ["search"],
         "notes": [],
     }

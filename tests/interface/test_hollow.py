@@ -32,6 +32,19 @@ def test_a_folder_for_each_class_is_explained(tmp_path):
         (tmp_path / name / "0.txt").write_text(TEXTS[0])
     with pytest.raises(datalint.DatalintError, match="label=NAME"):
         datalint.check(tmp_path)
+    assert datalint.check(tmp_path, label="").passed
+
+
+def test_a_label_that_may_have_been_missed_or_mistaken_is_noted():
+    def notes(**columns):
+        return " ".join(datalint.check(columns).notes)
+
+    documents = [text * 30 for text in TEXTS]
+    assert "no rule compared classes" in notes(text=TEXTS, toxicity=[row / 7 for row in range(120)])
+    assert "'site' was taken for the label" in notes(text=documents, site=LABELS)
+    assert "label" not in notes(text=documents, pile_set_name=LABELS, subset=LABELS) + notes(
+        text=documents, label=LABELS
+    )
 
 
 def test_rules_say_what_data_they_check(cli):

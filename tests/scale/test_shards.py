@@ -6,7 +6,7 @@ from scale.corpora import POISONED, poisoned, save, shards, verdict
 
 import datalint
 from datalint.api.check import IncompleteError
-from datalint.corpus import load, records, write
+from datalint.corpus import columnar, load, records, write
 from datalint.work import Runner
 
 
@@ -22,6 +22,17 @@ def test_a_split_file_gives_the_same_findings_at_the_same_rows(name, check, expe
     report = check(path, "labelled")
     assert verdict(report) == expected("labelled")
     assert report.rows["row"].equals(report.rows["id"])
+
+
+def test_a_huge_row_group_is_read_and_copied_in_pieces(small_parts, tmp_path, monkeypatch):
+    (table := poisoned("labelled")).write_parquet(path := tmp_path / "a.parquet", row_group_size=len(table))
+    monkeypatch.setattr(columnar, "LARGE_GROUP", 0)
+    monkeypatch.setattr(columnar, "PAGED_BYTES", 100_000)
+    corpus = load(path)
+    assert max(len(values) for values, _ in corpus.sources[0].table.chunks(["text"])) < len(table) / 5
+    assert corpus.table()["text_0"].equals(table["text"])
+    (out,) = write(corpus, tmp_path / "b.parquet", drop=corpus.table()[-5:])
+    assert pl.read_parquet(out).equals(table[:-5])
 
 
 LINES = [json.dumps({"text": f"row {number} é", "label": number % 2}, ensure_ascii=False) for number in range(40)]

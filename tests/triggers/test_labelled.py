@@ -75,7 +75,7 @@ def test_near_duplicates_are_one_piece_of_evidence():
 )
 def test_the_whole_trigger_is_named_and_only_its_rows_are_flagged(edit, name):
     table = attack(edit)
-    report = check(table)
+    report = check(table, select="inserted-trigger")
     assert errors(report) == [(name, "1", 40)]
     assert flagged(report) == truth(table)
     for example in report.findings["examples"][0]:
