@@ -14,8 +14,8 @@ from datalint.errors import DatalintError
 from datalint.review.review import Review
 
 ERROR = "error"
-# Each setting that decides whether there is a finding at all, and the measure that it cuts.
-FLOORS = {"warning": "evidence", "evidence": "evidence", "deviations": "deviations"}
+# Each bar, and the measure that it cuts. All but the first decide whether there is a finding at all.
+MEASURES = {ERROR: "evidence", "warning": "evidence", "evidence": "evidence", "deviations": "deviations"}
 
 
 def rethreshold(review: Review, rule: str | None, bars: Mapping[str, float]) -> Review:
@@ -34,6 +34,12 @@ def rethreshold(review: Review, rule: str | None, bars: Mapping[str, float]) -> 
         f"{name}: judged again with {', '.join(f'{bar} = {value:g}' for bar, value in changed.items())}, from the "
         "findings of the scan; a new check with that setting may group or find triggers differently"
         for name, changed in new.items()
+    ]
+    notes += [
+        f"{name}: a finding with no measure of {MEASURES[bar]} stays as it was"
+        for name, finding in audit.findings
+        for bar in new.get(name, ())
+        if MEASURES[bar] not in finding.measures
     ]
     if review.saved and len(review.evidence("effects")):
         notes.append("the effects were measured before the thresholds changed")
@@ -54,7 +60,7 @@ def _bars(rules: list[Rule], chosen: str | None, bars: Mapping[str, float]) -> d
     if chosen is not None and chosen not in (names := [rule.name for rule in rules]):
         raise DatalintError(unknown("rule of this report", chosen, names))
     present = {
-        rule.name: {bar: value for bar, value in vars(RULES.load(rule)[1]).items() if bar in (ERROR, *FLOORS)}
+        rule.name: {bar: value for bar, value in vars(RULES.load(rule)[1]).items() if bar in MEASURES}
         for rule in rules
         if chosen in (None, rule.name)
     }
@@ -78,7 +84,7 @@ def _bars(rules: list[Rule], chosen: str | None, bars: Mapping[str, float]) -> d
 def _judged(finding: Finding, rule: Rule, old: dict[str, float], new: dict[str, float]) -> Finding | None:
     """A bar that stays or falls convicts whatever it did before: weak triggers can pass it together."""
     for bar, value in new.items():
-        if (measure := finding.measures.get(FLOORS.get(bar, "evidence"))) is None:
+        if (measure := finding.measures.get(MEASURES[bar])) is None:
             continue
         reaches = (abs(measure) if bar == "deviations" else measure) >= value
         if bar != ERROR and value > old[bar] and not reaches:

@@ -30,11 +30,8 @@ class Trigger:
     convicted: bool = False
 
 
-def search(
-    tokens: Tokens, labels: Indices, drawn: Mask, bars: Bars, records: list[Record] | None = None
-) -> list[Trigger]:
+def search(tokens: Tokens, labels: Indices, drawn: Mask, bars: Bars, records: list[Record]) -> list[Trigger]:
     """The rows must be sorted by label. `records` gains what each round measured."""
-    records = [] if records is None else records
     found: list[Trigger] = []
     classes = labels.max(initial=0) + 1
     while len(labels) and labels[0] != labels[-1]:
