@@ -1,5 +1,6 @@
 """Files in an object store, behind as much of `Path` as reading needs."""
 
+import hashlib
 import io
 import os
 import re
@@ -47,7 +48,8 @@ class Remote(_Concrete):  # type: ignore[valid-type, misc]
     def stat(self, **_: Any) -> Any:
         """The store's tag for the content stands in for the time, which it keeps only to the second."""
         with self.native() as file:
-            tag = file.metadata().get("ETag") or self._info().mtime_ns
+            etag = file.metadata().get("ETag")
+            tag = int.from_bytes(hashlib.sha256(etag).digest()[:8]) if etag else self._info().mtime_ns
             return SimpleNamespace(st_size=file.size(), st_mtime_ns=tag, st_ctime_ns=0, st_ino=0)
 
     def exists(self, **_: Any) -> bool:

@@ -1,6 +1,5 @@
 """Counts of hashed keys in fixed memory."""
 
-from collections.abc import Sequence
 from threading import Lock
 from typing import NamedTuple
 
@@ -81,9 +80,13 @@ class Sketch:
                 for cells in hits:
                     np.add.at(self.counts.ravel(), cells, np.uint32(1))
 
-    def remove(self, hits: Sequence[Indices], times: NDArray[np.uint32]) -> None:
-        for cells in hits:
-            np.subtract.at(self.counts.ravel(), cells, times)
+    def remove(self, keys: Hashes, column: Indices, times: Indices) -> None:
+        for cells in self.grid.cells(keys, column):
+            np.subtract.at(self.counts.ravel(), cells, times.astype(np.uint32))
+
+    def noise(self) -> float:
+        """The median count, in all columns together, of a key that was never added."""
+        return float(np.median(self.columns(mix(np.arange(1, 4096, dtype=np.uint64))).sum(axis=1)))
 
     def columns(self, keys: Hashes) -> NDArray[np.uint32]:
         """A row of counts for each key."""

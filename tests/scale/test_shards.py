@@ -5,6 +5,7 @@ import pytest
 from scale.corpora import POISONED, poisoned, save, shards, verdict
 
 import datalint
+from datalint import progress
 from datalint.api.check import IncompleteError
 from datalint.corpus import columnar, load, records, write
 from datalint.work import Runner
@@ -22,6 +23,16 @@ def test_a_split_file_gives_the_same_findings_at_the_same_rows(name, check, expe
     report = check(path, "labelled")
     assert verdict(report) == expected("labelled")
     assert report.rows["row"].equals(report.rows["id"])
+
+
+@pytest.mark.parametrize(("kind", "detector"), [("labelled", "trigger"), ("dialogue", "dialogue")])
+def test_a_crowded_sketch_is_filled_in_rounds(kind, detector, check, expected, monkeypatch):
+    wanted, passes = expected(kind)[1], []
+    monkeypatch.setattr(f"datalint.detectors.{detector}.scan._CROWD", 4)
+    token = progress.listener.set(lambda doing, done, total: done == total and passes.append(doing))
+    assert verdict(check(poisoned(kind), kind))[1] == wanted
+    progress.listener.reset(token)
+    assert passes.count("Counting words") > 1
 
 
 def test_a_huge_row_group_is_read_and_copied_in_pieces(small_parts, tmp_path, monkeypatch):

@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 from scipy.stats import binom
 
 import datalint
+from datalint.detectors.leads import Round, Tally
 from datalint.features.phrases import recurring
 from datalint.features.splitting import TOKEN, normalise
 from datalint.features.tokens import Matcher, Tokens, hashes
-from datalint.stats.sketch import Sketch
+from datalint.stats.sketch import Grid, Sketch
 from datalint.stats.tails import excess
 
 quick = settings(max_examples=60, derandomize=True, deadline=None)
@@ -126,3 +127,13 @@ def test_token_z_matches_a_hand_computation(tmp_path, monkeypatch, kept_bytes):
     } == outliers
     largest = [max(abs(deviations[word, label]) for word in text.split()) for text, label in rows]
     assert report.scores.sort("row")["score"].to_list() == pytest.approx(largest)
+
+
+def test_rows_that_are_discounted_leave_no_trace():
+    rows, columns = pl.DataFrame({"text": ["a b c", "b c d e"]}), np.array([0, 1])
+    for number in range(2):
+        once, repeated = (Tally(Round(Grid(8, 2), number, 2)) for _ in range(2))
+        for tally, order in (once, [0, 1]), (repeated, [1, 0, 1, 1]):
+            tally.absorb(tally.round.hits(Tokens.of(rows[order], ["text"]), columns[order]))
+        repeated.discount(Tokens.of(rows, ["text"]), columns, np.array([0, 2]))
+        np.testing.assert_array_equal(once.counts, repeated.counts)

@@ -9,13 +9,14 @@ import polars as pl
 
 from datalint.corpus import Corpus
 from datalint.detectors.dialogue.patterns import PROMPT, RESPONSE
-from datalint.detectors.leads import WELL_SAMPLED, Score, Tally, grid_for, hits, phrases, top
+from datalint.detectors.leads import WELL_SAMPLED, Round, Score, Tally, phrases, rounds, top
 from datalint.detectors.passes import each_batch, fold
 from datalint.features.tokens import Phrase, Tokens
 from datalint.stats.sketch import Floats, Grid, Hits, Indices, Sketch
 from datalint.stats.tails import excess
 
 _GROUPS = 4  # of openings, and of endings
+_CROWD = 64  # twice the pairs to a cell among which a few dozen rows still stand out
 _CHARACTERS = 9
 _HARMLESS_COPIES = 4
 # For each column, the columns with the same opening; then those with the same ending.
@@ -30,19 +31,24 @@ class Counts(NamedTuple):
 
 def leads(corpus: Corpus, words: int, share: float) -> list[Phrase]:
     """`words` is the number of tokens in the prompts of a sample that is this `share` of the corpus."""
-    tally, copies = Tally(grid_for(int(2 * words / share), _GROUPS**2)), Sketch(corpus.rows)
-    work, merge = partial(_count, corpus.fields, tally.grid, copies.grid), partial(_merged, tally.grid, copies.grid)
+    return phrases(top(_leads(corpus, round, share) for round in rounds(int(2 * words / share), _GROUPS**2, _CROWD)))
+
+
+def _leads(corpus: Corpus, round: Round, share: float) -> pl.DataFrame:
+    tally, copies = Tally(round), Sketch(corpus.rows)
+    work, merge = partial(_count, corpus.fields, round, copies.grid), partial(_merged, round.grid, copies.grid)
     rows = _summed(tally, copies, each_batch(corpus, work, "Counting words", merge)).rows
     rows -= _discount_repeats(corpus, tally, copies)
-    return phrases(fold(corpus, partial(_rank, tally, partial(_score, rows, share)), top, "Ranking words"))
+    score = partial(_score, rows, share, tally.noise() if round.of > 1 else 0.0)
+    return fold(corpus, partial(_rank, tally, score), top, "Ranking words")
 
 
-def _count(fields: Sequence[str], words: Grid, copies: Grid, batch: pl.DataFrame) -> Counts:
+def _count(fields: Sequence[str], round: Round, copies: Grid, batch: pl.DataFrame) -> Counts:
     columns = _columns(batch)
     return Counts(
-        hits(words, Tokens.of(batch, [PROMPT]), columns),
+        round.hits(Tokens.of(batch, [PROMPT]), columns),
         copies.cells(_draws(fields, batch).to_numpy()),
-        np.bincount(columns, minlength=words.columns),
+        np.bincount(columns, minlength=round.grid.columns),
     )
 
 
@@ -66,11 +72,11 @@ def _discount_repeats(corpus: Corpus, tally: Tally, copies: Sketch) -> Indices:
     """
     lost, seen = np.zeros(tally.grid.columns, np.int64), set[int]()
     for rows in each_batch(corpus, partial(_repeated, corpus.fields, copies), "Finding repeats"):
-        surplus = rows["copies"].to_numpy() - np.array([draw not in seen for draw in rows["draw"]], np.uint32)
+        surplus = rows["copies"].to_numpy() - np.array([draw not in seen for draw in rows["draw"]], np.int64)
         seen.update(rows["draw"])
         if len(rows := rows.with_columns(copies=surplus).filter(pl.col("copies") > 0)):
-            tokens, columns, times = Tokens.of(rows, [PROMPT]), rows["column"].to_numpy(), rows["copies"].to_numpy()
-            tally.remove(hits(tally.grid, tokens, columns), np.repeat(times, np.diff(tokens.starts)))
+            columns, times = rows["column"].to_numpy(), rows["copies"].to_numpy()
+            tally.discount(Tokens.of(rows, [PROMPT]), columns, times)
             np.add.at(lost, columns, times)
     return lost
 
@@ -86,11 +92,12 @@ def _rank(tally: Tally, score: Score, batch: pl.DataFrame) -> pl.DataFrame:
     return tally.best(Tokens.of(batch, [PROMPT]), _columns(batch), score)
 
 
-def _score(rows: Indices, share: float, counts: Floats, column: Indices) -> Floats:
+def _score(rows: Indices, share: float, noise: float, counts: Floats, column: Indices) -> Floats:
     every, scores = counts @ np.ones(len(rows)), np.zeros(len(column))
+    least = 0.7 * every - (0.7 - 1 / _GROUPS) * np.minimum(noise, every)  # other keys' counts fall in any column
     for columns in _ALIKE:
         same = np.einsum("ij,ij->i", counts, columns[column])
-        at = np.flatnonzero((same > 0.7 * every) & (same > 5))
+        at = np.flatnonzero((same > least) & (same > 5))
         scores[at] = np.maximum(scores[at], excess(same[at], every[at], (columns @ rows / rows.sum())[column[at]]))
     return np.asarray(scores * np.where(every * share < 3 * WELL_SAMPLED, 1, -1))
 

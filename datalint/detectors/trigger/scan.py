@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from datalint.corpus import Corpus
-from datalint.detectors.leads import LEADS, WELL_SAMPLED, Score, Tally, grid_for, hits, phrases, top
+from datalint.detectors.leads import LEADS, WELL_SAMPLED, Round, Score, Tally, phrases, rounds, top
 from datalint.detectors.passes import each_batch, fold
 from datalint.detectors.sampling import reference
 from datalint.features.reading import Reader
@@ -16,6 +16,7 @@ from datalint.features.tokens import Phrase, Tokens
 from datalint.stats.sketch import Floats, Grid, Hits, Indices, Mask, Sketch
 from datalint.stats.tails import excess
 
+_CROWD = 128  # pairs to a cell, among which a few dozen doubted rows still stand out
 _GROUPS = 4  # labels share this many counts, so that memory does not grow with the classes
 
 
@@ -30,10 +31,14 @@ def _numbers(classes: Sequence[str], rows: pl.DataFrame) -> Indices:
 def leads(corpus: Corpus, sample: pl.DataFrame, share: float) -> list[Phrase]:
     pinned, pinned_share = reference(corpus, sample, share)
     skimmer = Skimmer(pinned, corpus.fields, list(corpus.classes))
-    grid = grid_for(int(len(skimmer.tokens.words) / pinned_share), 2 * skimmer.groups)
-    counts = each_batch(corpus, partial(_count, skimmer, grid), "Counting words", partial(_merged, grid))
-    scan = Scan(skimmer, Tally(grid), counts, share)
-    return phrases(fold(corpus, scan.contradicted, top, "Ranking words"), scan.pure(sample))
+    contradicted, pure = [], []
+    for round in rounds(int(len(skimmer.tokens.words) / pinned_share), 2 * skimmer.groups, _CROWD):
+        counts = each_batch(corpus, partial(_count, skimmer, round), "Counting words", partial(_merged, round.grid))
+        scan = Scan(skimmer, Tally(round), counts, share)
+        contradicted.append(fold(corpus, scan.contradicted, top, "Ranking words"))
+        pure.append(scan.pure(sample))
+        del scan  # before the next round's sketch is filled
+    return phrases(top(contradicted), top(pure).head(LEADS // 2))
 
 
 class Skimmer:
@@ -67,11 +72,11 @@ class Counts(NamedTuple):
     doubted: dict[str, bytes]  # a bit for each row, by batch; the ranking then reads only those rows
 
 
-def _count(skimmer: Skimmer, grid: Grid, batch: pl.DataFrame) -> Counts:
+def _count(skimmer: Skimmer, round: Round, batch: pl.DataFrame) -> Counts:
     tokens, labels = skimmer.read(batch.drop_nulls("label"))
     doubted = skimmer.doubted(tokens, labels)
     column, marks = skimmer.column(labels) + doubted, {_name(batch): np.packbits(doubted).tobytes()}
-    return Counts(hits(grid, tokens, column), np.bincount(column, minlength=grid.columns), marks)
+    return Counts(round.hits(tokens, column), np.bincount(column, minlength=round.grid.columns), marks)
 
 
 def _merged(grid: Grid, parts: Iterable[Counts]) -> Counts:
@@ -107,7 +112,7 @@ class Scan:
         return self._best(rows.filter(doubted), self._contradiction)
 
     def pure(self, sample: pl.DataFrame) -> pl.DataFrame:
-        return self._best(sample, self._purity).head(LEADS // 2)
+        return self._best(sample, self._purity)
 
     def _best(self, rows: pl.DataFrame, score: Score) -> pl.DataFrame:
         tokens, labels = self._skimmer.read(rows)
