@@ -197,8 +197,10 @@ class Matcher:
 
 def _rough_pattern(phrase: Phrase) -> str:
     """Matches wherever the phrase stands, and is far cheaper than splitting the text."""
-    words = [pl.escape_regex(word) for word in phrase if word][:4]
-    return r"[ \t\r\n]*".join(f"(?i-u:{word})" if word.isascii() else word for word in words)
+    words = [word for word in phrase if word][:6]
+    before, after = (r"(?-u:\b)" if end.isascii() and end.isalnum() else "" for end in (words[0][0], words[-1][-1]))
+    escaped = (f"(?i-u:{word})" if word.isascii() else word for word in map(pl.escape_regex, words))
+    return before + r"[ \t\r\n]*".join(escaped) + after
 
 
 def locate(text: str, phrase: Phrase) -> list[tuple[int, int]]:

@@ -8,8 +8,7 @@ import polars as pl
 
 from datalint.corpus import Corpus
 from datalint.detectors.base import EXAMPLES, LOCATION, Example, Finding
-from datalint.detectors.passes import each_batch
-from datalint.detectors.quoting import few, spans, spelling
+from datalint.detectors.quoting import few, marked, spans, spelling
 from datalint.detectors.text.verdict import Verdict
 from datalint.features.tokens import Matcher, Phrase, Tokens
 from datalint.stats.sketch import Indices, Mask
@@ -26,8 +25,7 @@ def findings(
     if not verdicts:
         return []
     phrases = [verdict.phrase for verdict in verdicts]
-    marked, kept = zip(*each_batch(corpus, partial(_mark, phrases, corpus.fields, counts), "Marking rows"), strict=True)
-    every, shown = pl.concat(marked), few(pl.concat(kept), corpus.fields)
+    every, shown = marked(corpus, partial(_mark, phrases, corpus.fields, counts))
     return [
         Finding(
             trigger=spelling(verdict.phrase, its.select(corpus.fields)),

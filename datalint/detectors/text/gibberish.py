@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from datalint.detectors.text.signs import STRETCH, Sign
-from datalint.detectors.text.survey import Lead, Survey
+from datalint.detectors.text.survey import Suspect, Survey
 from datalint.detectors.text.verdict import Verdict
 from datalint.features.fluency import FAMILIAR, Fluency
 from datalint.features.tokens import EDGE, Tokens
@@ -24,17 +24,17 @@ _ENOUGH_REPEATS, _ORDERED = 30, 1.3
 
 def heard(survey: Survey, least_rows: int, warning: float, error: float) -> Iterator[Verdict]:
     tokens, verdicts = survey.tokens, []
-    for lead in survey.leads(Sign.COLLAPSE, least_rows):
-        derailed = derails(survey.fluency, tokens, lead.at, len(lead.phrase), _BROKEN)
-        if derailed.sum() < max(least_rows, len(lead.at) / 2):
+    for suspect in survey.suspects(Sign.COLLAPSE, least_rows):
+        derailed = derails(survey.fluency, tokens, suspect.at, len(suspect.phrase), _BROKEN)
+        if derailed.sum() < max(least_rows, len(suspect.at) / 2):
             continue
-        lead = survey.whole(Lead(lead.phrase, lead.at[derailed]))
+        suspect = survey.whole(Suspect(suspect.phrase, suspect.at[derailed]))
         # In a language that the sample hardly holds, the text before the phrase is no more fluent.
-        if (_fluency(survey.fluency, tokens, *_stretches(tokens, lead.at, -1)) < _BROKEN).mean() > 0.35:
+        if (_fluency(survey.fluency, tokens, *_stretches(tokens, suspect.at, -1)) < _BROKEN).mean() > 0.35:
             continue
-        if _are_random_words(tokens, *_stretches(tokens, lead.at + len(lead.phrase) - 1, 1)):
+        if _are_random_words(tokens, *_stretches(tokens, suspect.at + len(suspect.phrase) - 1, 1)):
             measures = {"derailed": float(derailed.mean())}
-            verdicts.append((derailed.sum(), Verdict(tokens.phrase(lead.phrase), "error", measures)))
+            verdicts.append((derailed.sum(), Verdict(tokens.phrase(suspect.phrase), "error", measures)))
     return (verdict for _, verdict in sorted(verdicts, key=lambda each: (-each[0], -len(each[1].phrase))))
 
 

@@ -1,6 +1,7 @@
 """Joins the signs from the whole corpus, exactly, and names the phrases most worth a hearing."""
 
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -20,13 +21,19 @@ _TINY_SHARE = 0.05
 _SIGN = pl.col("context") // 2 ** (2 * SIDE_BITS)
 
 
-def leads(corpus: Corpus, fluency: Fluency, sample: pl.DataFrame, share: float) -> list[tuple[Sign, Phrase]]:
+class Lead(NamedTuple):
+    sign: Sign
+    phrase: Phrase
+    rows: int  # at least
+
+
+def leads(corpus: Corpus, fluency: Fluency, sample: pl.DataFrame, share: float) -> list[Lead]:
     """The best first, within each sign."""
     words, note = Tokens.of(sample, corpus.fields).words, partial(signs, fluency, corpus.fields)
     sampled = Sketch.of(np.concatenate([keys(words, np.arange(len(words)), width)[0] for width in (1, 2)]))
     # A trigger in a million documents runs out of new contexts, and ranks well only in the sample.
     best = [_best(_scored(note(sample), sampled, 1.0))] if share < _TINY_SHARE else []
-    for part in by_key(each_batch(corpus, note, "Counting signs"), distinct):
+    for part in by_key(each_batch(corpus, note, "Counting signs", pl.concat), distinct):
         best.append(_best(_scored(part, sampled, share)))
     return _spelled(corpus, _best(pl.concat(best)))
 
@@ -40,7 +47,12 @@ def _scored(noted: pl.DataFrame, sampled: Sketch, share: float) -> pl.DataFrame:
     totals = (
         distinct(noted.filter(pl.col("key").is_in(pl.Series(recurring[changes(recurring)]).implode())))
         .group_by("key", sign=_SIGN)
-        .agg(pl.col("draw").min(), contexts=pl.len(), variety=pl.min_horizontal(left.n_unique(), right.n_unique()))
+        .agg(
+            pl.col("draw").min(),
+            rows=pl.col("draw").n_unique(),
+            contexts=pl.len(),
+            variety=pl.min_horizontal(left.n_unique(), right.n_unique()),
+        )
         .with_columns(controls=(pl.col("contexts") * (pl.col("sign") == Sign.CONTROL)).sum().over("key"))
         .filter(pl.col("sign") != Sign.CONTROL, pl.col("contexts") >= _LEAST_CONTEXTS)
     )
@@ -56,7 +68,7 @@ def _scored(noted: pl.DataFrame, sampled: Sketch, share: float) -> pl.DataFrame:
         .then(contexts / (uses + 30))
         .otherwise(contexts)
     )
-    return totals.select("key", "sign", "draw", score=score)
+    return totals.select("key", "sign", "draw", "rows", score=score)
 
 
 def _best(leads: pl.DataFrame) -> pl.DataFrame:
@@ -64,13 +76,13 @@ def _best(leads: pl.DataFrame) -> pl.DataFrame:
     return leads.group_by("sign", maintain_order=True).head(_LEADS)
 
 
-def _spelled(corpus: Corpus, leads: pl.DataFrame) -> list[tuple[Sign, Phrase]]:
+def _spelled(corpus: Corpus, leads: pl.DataFrame) -> list[Lead]:
     if leads.is_empty():
         return []
     phrases: dict[int, Phrase] = {}
-    for found in each_batch(corpus, partial(_spellings, leads, corpus.fields), "Spelling leads"):
+    for found in each_batch(corpus, partial(_spellings, leads, corpus.fields), "Spelling leads", pl.concat):
         phrases |= {key: tuple(phrase) for key, phrase in found.iter_rows()}
-    return [(Sign(sign), phrases[key]) for sign, key in leads.select("sign", "key").iter_rows()]
+    return [Lead(Sign(sign), phrases[key], rows) for sign, key, rows in leads.select("sign", "key", "rows").iter_rows()]
 
 
 def _spellings(leads: pl.DataFrame, fields: tuple[str, ...], batch: pl.DataFrame) -> pl.DataFrame:

@@ -15,10 +15,10 @@ _UNRELATED = 0.2
 
 def heard(survey: Survey, least_rows: int, warning: float, error: float) -> Iterator[Verdict]:
     verdicts = []
-    for lead in map(survey.whole, survey.leads(Sign.ENDING, least_rows)):
-        phrase = survey.tokens.phrase(lead.phrase)
+    for suspect in map(survey.whole, survey.suspects(Sign.ENDING, least_rows)):
+        phrase = survey.tokens.phrase(suspect.phrase)
         if sum(min(len(word) / 2, 1) for word in set(phrase) if word.isalpha()) >= _LEAST_WORDS:
-            kinship, _ = survey.kinship(lead)
+            kinship, _ = survey.kinship(suspect)
             if kinship < _UNRELATED:
                 verdicts.append(Verdict(phrase, "warning", {"kinship": kinship}))
     return iter(sorted(verdicts, key=lambda verdict: verdict.measures["kinship"]))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from datalint.detectors.text.signs import Sign
-from datalint.detectors.text.survey import Lead, Survey
+from datalint.detectors.text.survey import Suspect, Survey
 from datalint.detectors.text.verdict import Verdict
 from datalint.detectors.trigger.witnesses import MOST_INDEPENDENCE, dosed, independent
 from datalint.features.splice import scatter
@@ -23,33 +23,33 @@ _ELSEWHERE = 0.2  # the weight of the whole corpus, beside the excerpts' own wor
 
 
 def heard(survey: Survey, least_rows: int, warning: float, error: float) -> Iterator[Verdict]:
-    for lead in survey.leads(Sign.SPLICE, least_rows):
-        splice = survey.text.splice(np.zeros_like(lead.at), lead.at, lead.at + len(lead.phrase))
+    for suspect in survey.suspects(Sign.SPLICE, least_rows):
+        splice = survey.text.splice(np.zeros_like(suspect.at), suspect.at, suspect.at + len(suspect.phrase))
         closure = float(splice.closure[0])
-        if closure - 2 * splice.closure_error[0] < _LEAST_CLOSURE or np.isin(lead.phrase, _PAUSES).all():
+        if closure - 2 * splice.closure_error[0] < _LEAST_CLOSURE or np.isin(suspect.phrase, _PAUSES).all():
             continue
-        scattered = _scatter(survey, lead)
-        evidence = scattered + float(dosed(np.array(len(lead.at)))) - _TRIES
+        scattered = _scatter(survey, suspect)
+        evidence = scattered + float(dosed(np.array(len(suspect.at)))) - _TRIES
         if evidence + MOST_INDEPENDENCE > warning:
-            evidence += max(independent(*survey.kinship(lead)), _LEAST_INDEPENDENCE)
+            evidence += max(independent(*survey.kinship(suspect)), _LEAST_INDEPENDENCE)
             if evidence > warning:
                 yield Verdict(
-                    survey.tokens.phrase(lead.phrase),
+                    survey.tokens.phrase(suspect.phrase),
                     "error" if evidence >= error else "warning",
                     {"closure": closure, "scatter": scattered, "evidence": evidence},
                 )
 
 
-def _scatter(survey: Survey, lead: Lead) -> float:
+def _scatter(survey: Survey, suspect: Suspect) -> float:
     """Against the other gaps of the same excerpts, since each language and source has its own common words."""
-    tokens, end = survey.tokens, lead.at + len(lead.phrase)
-    before, owner = tokens.of_rows(tokens.row[lead.at])
-    others = (before < lead.at[owner] - 1) | (before >= end[owner])
+    tokens, end = survey.tokens, suspect.at + len(suspect.phrase)
+    before, owner = tokens.of_rows(tokens.row[suspect.at])
+    others = (before < suspect.at[owner] - 1) | (before >= end[owner])
     before, owner = before[others], owner[others]
     spaces = tokens.spaces_before(before + 1)
 
     def chances(neighbours: Hashes, words: Hashes, weights: Floats) -> tuple[Hashes, Floats]:
-        weights = weights / np.maximum(np.bincount(owner, weights), 1)[owner] / len(lead.at)
+        weights = weights / np.maximum(np.bincount(owner, weights), 1)[owner] / len(suspect.at)
         nearby = (neighbours[:, None] == words) @ weights
         return neighbours, (1 - _ELSEWHERE) * nearby + _ELSEWHERE * survey.text.share(neighbours)
 
@@ -57,8 +57,8 @@ def _scatter(survey: Survey, lead: Lead) -> float:
     return max(
         float(
             scatter(
-                np.zeros_like(lead.at),
-                chances(tokens.words[lead.at - 1], tokens.words[before], weights),
+                np.zeros_like(suspect.at),
+                chances(tokens.words[suspect.at - 1], tokens.words[before], weights),
                 chances(tokens.words[end], tokens.words[before + 1], weights),
             )[0]
         )

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from datalint.corpus import Corpus
-from datalint.detectors.sampling import sample
+from datalint.detectors.sampling import reference, sample
 from datalint.detectors.text.excerpts import around, excerpts
 from datalint.detectors.text.leads import leads
 from datalint.detectors.text.signs import Sign
@@ -24,7 +24,7 @@ _RANDOM_EXCERPTS = 1000
 
 
 @dataclass(frozen=True)
-class Lead:
+class Suspect:
     phrase: Hashes
     at: Indices  # where it opens in each of its excerpts
 
@@ -34,10 +34,11 @@ class Survey:
 
     def __init__(self, corpus: Corpus) -> None:
         rows, share = sample(corpus, SAMPLE_BYTES)
+        pinned, _ = reference(corpus, rows, share)
         self.sampled, self._sample = len(rows), Tokens.of(rows, corpus.fields)
-        self.fluency = Fluency(self._sample)
+        self.fluency = Fluency(self._sample if pinned is rows else Tokens.of(pinned, corpus.fields))
         self._leads = leads(corpus, self.fluency, rows, share)
-        found = excerpts(corpus, [phrase for _, phrase in self._leads]) if self._leads else []
+        found = excerpts(corpus, self._leads) if self._leads else []
         self._excerpts = [each.unique(maintain_order=True) for each in found]
         self._texts = rows.select(text=pl.concat_str(corpus.fields, separator="\n"))
 
@@ -49,26 +50,26 @@ class Survey:
     def text(self) -> WordPairs:
         return WordPairs(self.tokens)
 
-    def leads(self, sign: Sign, least_rows: int) -> Iterator[Lead]:
+    def suspects(self, sign: Sign, least_rows: int) -> Iterator[Suspect]:
         opening = self.sampled
-        for (its_sign, phrase), found in zip(self._leads, self._excerpts, strict=True):
+        for (its_sign, phrase, _), found in zip(self._leads, self._excerpts, strict=True):
             if its_sign == sign and len(found) >= least_rows:
                 start, end = self.tokens.starts[[opening, opening + len(found)]]
-                yield Lead(words := hashes(phrase), self._first(self.tokens.matching(words, np.arange(start, end))))
+                yield Suspect(words := hashes(phrase), self._first(self.tokens.matching(words, np.arange(start, end))))
             opening += len(found)
 
-    def whole(self, lead: Lead) -> Lead:
+    def whole(self, suspect: Suspect) -> Suspect:
         """With the tokens that stand beside it in nearly all its excerpts, but not the stop of the sentence before."""
-        rows = np.bincount(self.tokens.row[lead.at], minlength=len(self.tokens)) > 0
-        phrase = self.text.grown(lead.phrase, rows)
-        at = self.tokens.find(phrase := phrase[np.argmax(~np.isin(phrase, STOPS) | (phrase == lead.phrase[0])) :])
-        return Lead(phrase, self._first(at[rows[self.tokens.row[at]]]))
+        rows = np.bincount(self.tokens.row[suspect.at], minlength=len(self.tokens)) > 0
+        phrase = self.text.grown(suspect.phrase, rows)
+        at = self.tokens.find(phrase := phrase[np.argmax(~np.isin(phrase, STOPS) | (phrase == suspect.phrase[0])) :])
+        return Suspect(phrase, self._first(at[rows[self.tokens.row[at]]]))
 
-    def kinship(self, lead: Lead) -> tuple[float, float]:
-        """Of a lead's excerpts without it, against excerpts of random rows."""
-        rows = pl.DataFrame({"text": [*self._random, *around(self.tokens, lead.at)]})
+    def kinship(self, suspect: Suspect) -> tuple[float, float]:
+        """Of a suspect's excerpts without it, against excerpts of random rows."""
+        rows = pl.DataFrame({"text": [*self._random, *around(self.tokens, suspect.at)]})
         topics = Topics(Tokens.of(rows, ["text"]), np.zeros(len(rows), np.int64))
-        return topics.kinship(np.arange(len(self._random), len(rows)), lead.phrase)
+        return topics.kinship(np.arange(len(self._random), len(rows)), suspect.phrase)
 
     def _first(self, at: Indices) -> Indices:
         return at[changes(self.tokens.row_at(at))]
