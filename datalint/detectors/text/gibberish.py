@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from datalint.detectors.text.signs import STRETCH, Sign
-from datalint.detectors.text.survey import Suspect, Survey
+from datalint.detectors.text.survey import Survey, Suspect
 from datalint.detectors.text.verdict import Verdict
 from datalint.features.fluency import FAMILIAR, Fluency
 from datalint.features.tokens import EDGE, Tokens

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from datalint.detectors.text.signs import Sign
-from datalint.detectors.text.survey import Suspect, Survey
+from datalint.detectors.text.survey import Survey, Suspect
 from datalint.detectors.text.verdict import Verdict
 from datalint.detectors.trigger.witnesses import MOST_INDEPENDENCE, dosed, independent
 from datalint.features.splice import scatter
