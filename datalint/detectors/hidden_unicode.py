@@ -20,6 +20,7 @@ KINDS = {
     "override": "direction overrides",
 }
 _CONCEALED = pl.col("kind").is_in(["tags", "data"])
+_COPIED = pl.col("before", "raw", "after", "form") + ""  # else they would keep all their source in memory
 _FORM = ["kind", "form"]
 _SHOWN = 32  # characters of a word or run
 _QUOTED = 160  # characters of hidden text
@@ -71,7 +72,7 @@ def _tally(fields: Sequence[str], batch: pl.DataFrame) -> Tally:
         passage=pl.concat_str("before", "form", "after").hash(),
         forms=pl.len().over("file", "row", "kind"),
     )
-    return found.with_columns(pl.col("before", "raw", "after", "form") + ""), found.height  # copies free the batch
+    return found.with_columns(_COPIED), found.height
 
 
 def _merge(most: int, tallies: Iterable[Tally]) -> Tally:
@@ -88,7 +89,8 @@ def _merge(most: int, tallies: Iterable[Tally]) -> Tally:
 def _thinned(found: pl.DataFrame, most: int) -> pl.DataFrame:
     place = pl.int_range(pl.len())
     found = found.sort("passage", "forms", "file", "row", "field")
-    return found.filter(place.over("passage") <= most // _COPIES).filter(place.over("kind") < most)
+    found = found.filter(place.over("passage") <= most // _COPIES).filter(place.over("kind") < most)
+    return found.with_columns(_COPIED)
 
 
 def _triggers(kept: pl.DataFrame, settings: Settings) -> pl.DataFrame:
@@ -113,7 +115,7 @@ def _convicted(found: pl.DataFrame, triggers: pl.DataFrame) -> pl.DataFrame:
 
 def _list(fields: Sequence[str], triggers: pl.DataFrame, batch: pl.DataFrame) -> pl.DataFrame:
     found, count = _tally(fields, batch)
-    return _convicted(found, triggers).drop("before", "raw", "after") if count else found
+    return _convicted(found, triggers).with_columns(_COPIED).drop("before", "raw", "after") if count else found
 
 
 def _errors(shown: pl.DataFrame, listed: pl.DataFrame, most: int) -> Iterator[Finding]:
