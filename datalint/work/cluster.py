@@ -1,5 +1,6 @@
 """`map` on a Dask cluster."""
 
+import pickle
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -56,6 +57,14 @@ class _Sealed:
 
     def __init__(self, value: Any) -> None:
         self.value, self.code = value, of_code()
+
+    def __getstate__(self) -> tuple[str, bytes]:
+        """In one piece. Dask sends arrays apart and leaves them unaligned, and NumPy copies those at each `take`."""
+        return self.code, pickle.dumps(self.value, protocol=5)
+
+    def __setstate__(self, state: tuple[str, bytes]) -> None:
+        self.code = state[0]
+        self.value = pickle.loads(state[1]) if self.code == of_code() else None
 
 
 def _call(work: _Sealed, item: _Sealed) -> Any:

@@ -1,5 +1,7 @@
 import sys
+from operator import attrgetter
 
+import numpy as np
 import pytest
 from scale.corpora import poisoned, save, shards, verdict
 
@@ -8,6 +10,7 @@ from datalint import progress
 from datalint.api.check import IncompleteError
 from datalint.corpus import batching
 from datalint.corpus import shards as shard_module
+from datalint.work.cluster import Cluster
 
 
 @pytest.fixture
@@ -29,6 +32,12 @@ def test_workers_read_parts_of_a_file_in_an_object_store(cluster, s3, check, exp
     report = check("s3://cluster/all.jsonl", "labelled", **options)
     assert verdict(report) == expected("labelled")
     assert (report.rows["line"] == report.rows["id"] + 1).all()
+
+
+def test_arrays_reach_a_worker_aligned(cluster):
+    """Otherwise each look-up would copy the whole sketch."""
+    sketch = np.zeros((2**20, 4), np.uint32)
+    assert list(Cluster(cluster.address).map(attrgetter("flags.aligned"), [sketch])) == [True]
 
 
 def test_a_worker_names_a_cut_shard(cluster, tmp_path):
