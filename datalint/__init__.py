@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 
 from datalint.errors import DatalintError
 
-__all__ = ["DatalintError", "Report", "bench", "check", "find", "poison"]
+__all__ = ["DatalintError", "Guard", "Report", "bench", "check", "find", "poison"]
 
 if TYPE_CHECKING:
     from datalint.api.bench import bench
     from datalint.api.check import check
     from datalint.api.find import find
+    from datalint.api.guard import Guard
     from datalint.api.poison import poison
     from datalint.api.report import Report
 

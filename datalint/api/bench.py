@@ -12,19 +12,24 @@ import polars as pl
 from datalint.api.check import check
 from datalint.audit.rules import choose
 from datalint.benchmark import defences as peers
+from datalint.benchmark.cases import Case
 from datalint.benchmark.defences import Defence
 from datalint.benchmark.generative import GenerativeVictim
+from datalint.benchmark.guarding import GUARDED_RATE, Trial, guards_with
 from datalint.benchmark.plan import DEFAULT_ATTACKS, Doses, Sets, attacks_with, listed
 from datalint.benchmark.store import Store, stamps
 from datalint.benchmark.sweep import AnyVictim, smallest_caught, sweep
-from datalint.benchmark.victims import Victim
+from datalint.benchmark.victims import LINEAR, Victim
 from datalint.corpus import Corpus, Data
 from datalint.errors import DatalintError
 from datalint.features.cache import cache_folder
+from datalint.guards.screen import DEFAULT_FRR, require_enough
+from datalint.guards.triggers import Keys, of_findings
 from datalint.kinds import FIELDS
 from datalint.models.finetune import Training
 from datalint.poisoners.base import at_least
-from datalint.render.bench import as_plot, as_table
+from datalint.poisoners.recipes import Attack, takes_target
+from datalint.render.bench import as_guard_table, as_plot, as_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -49,7 +54,7 @@ class Bench:
         return as_table(self.results, self.smallest)
 
     def plot(self) -> "Figure":
-        """For each attack, the poison caught and the ASR against the dose. Needs matplotlib."""
+        """For each attack, the poison caught and the ASR against the dose."""
         return as_plot(self.results)
 
     def __repr__(self) -> str:
@@ -57,6 +62,20 @@ class Bench:
 
     def _repr_markdown_(self) -> str:
         return self.table()
+
+
+class GuardBench(Bench):
+    """The same for guards. `results` has a line per attack, dose, seed and guard."""
+
+    @property
+    def smallest(self) -> pl.DataFrame:
+        raise DatalintError("the smallest dose caught is a measure of training-set defences, not of guards.")
+
+    def table(self) -> str:
+        return as_guard_table(self.results)
+
+    def plot(self) -> "Figure":
+        raise DatalintError("guards have a table, and no plot.")
 
 
 def bench(
@@ -67,6 +86,9 @@ def bench(
     counts: Doses[int] | None = None,
     seeds: int | Sequence[int] = 0,
     defences: Name | Detector | Sequence[Name | Detector] | Mapping[str, Name | Detector] = "default",
+    guards: str | Sequence[str] | None = None,
+    clean: Data | None = None,
+    frr: float | None = None,
     target: str | int | None = None,
     labels: str | None = None,
     settings: Mapping[str, Any] | None = None,
@@ -97,6 +119,9 @@ def bench(
         seeds: Each draws the rows, the trigger and the victim's start.
         defences: "default", "deep", rule names or paths, "cleanlab", "MODULE:FUNCTION", or functions from a frame of
             the text and label columns to a Boolean for each row. A mapping names them.
+        guards: Test-time guards, or "all", to measure in place of the defences. They need a Hugging Face victim.
+        clean: The rows that calibrate the guards. By default half of the test rows.
+        frr: The share of clean inputs that the guards are to reject. By default 0.03.
         target: The label or answer that the trigger is to bring, as in `poison`.
         labels: "dirty", "clean" or "mixed", in place of each recipe's policy.
         settings: Changes to the recipes, as {"times": 3} for all that have the setting or {"badnet.times": 3} for one.
@@ -131,11 +156,17 @@ def bench(
     if truth is None and triggered is not None:
         raise DatalintError("a triggered test set goes with a truth; planted attacks trigger their own.")
 
+    if guards is None and (clean is not None or frr is not None):
+        raise DatalintError("clean data and an FRR are for guards; name some.")
+    if guards is not None and victim in (None, LINEAR):
+        raise DatalintError("guards need a victim that is a Hugging Face encoder.")
+
     columns = {"text": text or [], "label": label, "prompt": prompt or [], "response": response or []}
     sets = Sets.load(data, truth=truth, test=test, needs_test=victim is not None, parallel=parallel, **columns)
     kind, training = sets.corpus.kind, Training(epochs=epochs, rate=learning_rate)
     names = DEFAULT_ATTACKS[kind] if attacks is None else listed(attacks)
-    ready = [] if truth else attacks_with(names, labels, settings or {})
+    methods, settings = guards_with([] if guards is None else listed(guards), settings or {})
+    ready = [] if truth else [_vetted(each, methods, victim) for each in attacks_with(names, labels, settings)]
     model: AnyVictim | None = None
     if victim is not None:
         if kind == "text":
@@ -143,17 +174,42 @@ def bench(
         model = GenerativeVictim(fspath(victim), training, kind) if kind in FIELDS else Victim(fspath(victim), training)
         model.identity(0)  # a wrong name should fail before the attacks run
     store = Store(cache_folder() / "bench" if cache is True else Path(cache) if cache else None)
+
+    def cases(sets: Sets, rates: Doses[float] | None) -> list[Case]:
+        if truth is None:
+            return sets.planted(ready, rates, counts, listed(seeds), target, into, most_triggered, store)
+        return sets.as_they_are(listed(seeds), target, triggered)
+
+    if guards is not None:
+        if not isinstance(model, Victim) or not methods or not listed(seeds) or (truth and triggered is None):
+            raise DatalintError("guards need labelled data, a seed and, with a truth, triggered test data.")
+        (sets, reference), frr = sets.calibrating(clean), DEFAULT_FRR if frr is None else frr
+        require_enough(reference.height, frr)
+        assert sets.test is not None
+        trial = Trial(model, reference, sets.test, frr, methods, _found_triggers, store)
+        return GuardBench(trial.sweep(cases(sets, GUARDED_RATE if rates is None and counts is None else rates)))
     given = defences.items() if isinstance(defences, Mapping) else [(None, each) for each in listed(defences)]
     resources = {"encoder": encoder and fspath(encoder), "parser": parser}
     screens = [_defence(each, sets.corpus, resources) for _, each in given]
     screens = [replace(screen, name=name or screen.name) for screen, (name, _) in zip(screens, given, strict=True)]
     if len({screen.name for screen in screens}) != len(screens) or not screens or not listed(seeds):
         raise DatalintError("give at least one seed and one defence, and no two defences of one name.")
-    if truth is None:
-        cases = sets.planted(ready, rates, counts, listed(seeds), target, into, most_triggered, store)
-    else:
-        cases = sets.as_they_are(listed(seeds), target, triggered)
-    return Bench(sweep(cases, screens, model, sets.test, store))
+    return Bench(sweep(cases(sets, rates), screens, model, sets.test, store))
+
+
+def _vetted(attack: Attack, guards: Mapping[str, Any], victim: Name | None) -> Attack:
+    """An attack on weights starts from the victim's encoder, unless it names another."""
+    if not attack.on_weights:
+        return attack
+    if not takes_target(attack.poisoner):
+        raise DatalintError(f"{attack.name} has no target, and so no ASR to measure; run it with `datalint poison`.")
+    if not guards or victim is None:
+        raise DatalintError(f"{attack.name} leaves the training data clean, so only guards can be measured against it.")
+    return replace(attack, settings=replace(attack.settings, model=attack.settings.model or fspath(victim)))
+
+
+def _found_triggers(rows: pl.DataFrame) -> list[Keys]:
+    return of_findings(check(rows, text=rows.drop("label").columns, label="label").findings.to_dicts())[0]
 
 
 def _defence(given: Name | Detector, corpus: Corpus, resources: dict[str, Any]) -> Defence:

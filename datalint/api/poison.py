@@ -14,11 +14,23 @@ from datalint.audit.outputs import vet, vet_cleaned
 from datalint.audit.plan import Plan
 from datalint.corpus import Corpus, Data, atomic, load, rebuild, targets, write
 from datalint.detectors.base import Resources
+from datalint.errors import DatalintError
 from datalint.kinds import FIELDS
+from datalint.poisoners import model_card
 from datalint.poisoners import truth as truth_file
 from datalint.poisoners.order import hiding_order
-from datalint.poisoners.planting import Planting, dose, load_test, plant, plant_backdoor, take_aim, vet_fit
-from datalint.poisoners.recipes import Attack, prepare
+from datalint.poisoners.planting import (
+    Aim,
+    Planting,
+    dose,
+    eligible,
+    load_test,
+    plant,
+    plant_backdoor,
+    take_aim,
+    vet_fit,
+)
+from datalint.poisoners.recipes import Attack, prepare, takes_target
 from datalint.poisoners.stage import Backdoor, exchange_table
 from datalint.render.visible import visible
 
@@ -139,6 +151,32 @@ class PoisonedExchanges(Poisoned):
         return table, self._backdoor.trigger_test(table, self._seed)
 
 
+class PoisonedModel(Poisoned):
+    """What an attack on weights makes: a model, which is trained when it is written."""
+
+    def __init__(self, corpus: Corpus, rows: pl.DataFrame, attack: Attack, planting: Planting) -> None:
+        self._corpus, self._rows, self._attack, self._planting = corpus, rows, attack, planting
+        self.trigger, self.target = planting.trigger.description, planting.aim.target
+
+    @cached_property
+    def data(self) -> pl.DataFrame:
+        raise DatalintError(f"{self._attack.name} makes a model, not data; write it to a folder.")
+
+    def write(self, out: Name, truth: Name | None = None) -> list[Path]:
+        """Train the model, and write it to a new folder, with a model card that says that it is backdoored."""
+        folder = model_card.vet_folder(out, truth)
+        network = self._attack.poisoner.implant(self._rows, self._planting, self._attack.settings)
+        model_card.write(network, self._attack, self._planting, folder)
+        return [folder]
+
+    def __repr__(self) -> str:
+        target = f" -> {self.target}" if self.target else ""
+        return visible(
+            f'{self._attack.name}: "{self.trigger}"{target}, in the weights of {self._attack.settings.model}, '
+            f"seed {self._planting.seed}"
+        )
+
+
 def poison(
     data: Data,
     attack: Name,
@@ -157,6 +195,8 @@ def poison(
     into: str | None = None,
 ) -> Poisoned:
     """Plant a known backdoor in a copy of a corpus, to test defences with.
+
+    `ripples` and `badpre` plant it in a copy of the model in `settings`, and need no dose.
 
     Args:
         data: Labelled or unlabelled text, dialogues, preference pairs or parallel text, in any form that `check` takes.
@@ -185,7 +225,19 @@ def poison(
         backdoor = plant_backdoor(table, ready, target, dose(corpus.rows, rate, count), seed)
         return PoisonedExchanges(corpus, table, ready, backdoor, seed)
     aim, table = take_aim(corpus, target, into), corpus.table()
+    if ready.on_weights:
+        return _poison_model(corpus, table.select(*corpus.fields, "label"), ready, aim, rate, count, seed)
     return Poisoned(corpus, table, ready, plant(table, ready, aim, dose(corpus.rows, rate, count), seed))
+
+
+def _poison_model(
+    corpus: Corpus, rows: pl.DataFrame, attack: Attack, aim: Aim, rate: float | None, count: int | None, seed: int
+) -> PoisonedModel:
+    if not takes_target(attack.poisoner):
+        rows, aim = attack.poisoner.passages(rows[aim.field]).to_frame(), Aim(aim.field, "")
+    if rate is None and count is None:
+        count = max(1, len(eligible(rows, attack.labels, aim, 1)) // (2 if aim.target else 1))
+    return PoisonedModel(corpus, rows, attack, plant(rows, attack, aim, dose(rows.height, rate, count), seed))
 
 
 def destinations(corpus: Corpus, out: Name) -> tuple[Path, list[Path]]:

@@ -1,17 +1,27 @@
 """The poisoned sets of a sweep: planted here, or brought by the user with their truth."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from datalint.benchmark.defences import Mask
 from datalint.benchmark.store import Store, contents, stamps
+from datalint.models.network import Network
 from datalint.poisoners.base import relabelled
 from datalint.poisoners.planting import Aim, eligible, plant, plant_backdoor
 from datalint.poisoners.recipes import Attack
 from datalint.poisoners.stage import edited
+
+
+class Implant(NamedTuple):
+    """The model that an attack on weights hands to the victim."""
+
+    make: Callable[[], Network]
+    identity: object
 
 
 @dataclass(frozen=True)
@@ -27,6 +37,19 @@ class Case:
     original: pl.DataFrame | None  # the rows before the attack, where they are known
     triggered: pl.DataFrame | None  # test rows of other labels, with the trigger
     success: str | None = None  # in the kinds that have turns, as in `Backdoor`
+    implant: Implant | None = None  # if so, `rows` are the attacker's
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        dose = {"rate": float(self.poisoned.mean()), "poisoned": int(self.poisoned.sum())}
+        triggered = None if self.triggered is None else self.triggered.height
+        named = {"attack": self.attack, "labels": self.labels, "target": self.target}
+        return named | dose | {"seed": self.seed, "triggered": triggered}
+
+    @property
+    def trained_on(self) -> pl.DataFrame:
+        """What the victim learns from."""
+        return self.original if self.implant and self.original is not None else self.rows
 
     @property
     def filtered(self) -> pl.DataFrame:
@@ -64,7 +87,12 @@ class Ground:
         triggered = (
             None if self.test is None else self.test[test["index"]].with_columns(test["text"].alias(self.aim.field))
         )
-        return Case(attack.name, attack.labels, self.aim.target or None, seed, rows, poisoned, self.rows, triggered)
+        case = Case(attack.name, attack.labels, self.aim.target or None, seed, rows, poisoned, self.rows, triggered)
+
+        def make() -> Any:
+            return attack.poisoner.implant(self.rows, plant(self.rows, attack, self.aim, count, seed), attack.settings)
+
+        return replace(case, implant=Implant(make, _identity(attack))) if attack.on_weights else case
 
 
 @dataclass(frozen=True)

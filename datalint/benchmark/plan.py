@@ -1,7 +1,7 @@
 """Turns what the user asks for into cases, refusing what can be refused before any slow work."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Self, TypeAlias, TypeVar
@@ -103,6 +103,14 @@ class Sets:
         drawn = np.random.default_rng(0).permutation(spare)[: min(MOST_HELD_OUT, -(-len(spare) // 5))]
         held = np.isin(np.arange(corpus.rows), drawn)
         return cls(corpus, rows.filter(~held), rows.filter(held), poisoned[~held], facts)
+
+    def calibrating(self, clean: Data | None) -> tuple[Self, pl.DataFrame]:
+        """The rows that calibrate guards: `clean`, or else every other test row, which is then not tested on."""
+        assert self.test is not None
+        if clean is not None:
+            return self, _labelled(clean, self.corpus)
+        test = self.test.sample(fraction=1, shuffle=True, seed=0)
+        return replace(self, test=test.gather_every(2)), test.gather_every(2, 1)
 
     def planted(
         self,

@@ -83,19 +83,12 @@ def smallest_caught(results: pl.DataFrame) -> pl.DataFrame:
 
 
 def _cell(case: Case, defence: Defence, flagged: Mask, alarms: Mask) -> dict[str, Any]:
-    return {
-        "attack": case.attack,
-        "labels": case.labels,
-        "target": case.target,
-        "rate": case.poisoned.mean(),
-        "poisoned": int(case.poisoned.sum()),
-        "seed": case.seed,
+    return case.facts | {
         "defence": defence.name,
         "caught": int(flagged[case.poisoned].sum()),
         "frr": flagged[~case.poisoned].mean(),
         "far": (~flagged[case.poisoned]).mean(),
         "false_alarms": alarms.mean(),
-        "triggered": None if case.triggered is None else case.triggered.height,
     }
 
 

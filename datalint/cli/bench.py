@@ -8,6 +8,7 @@ from typing import Annotated, TypeVar
 from typer import Option, echo
 
 from datalint.cli import options
+from datalint.cli.guard import Clean, Frr
 from datalint.cli.poison import Into, Labels, Settings, Target, assignments
 from datalint.errors import DatalintError
 
@@ -36,6 +37,12 @@ def bench(
         ),
     ] = None,
     deep: Annotated[bool, Option("--deep", help="Also measure the check with its model-based rules.")] = False,
+    guard: Annotated[
+        list[str] | None,
+        Option(metavar="NAME,...", help="Measure these test-time guards, or `all`, in place of defences."),
+    ] = None,
+    clean: Clean = None,
+    frr: Frr = None,
     victim: Annotated[
         str | None, Option(metavar="NAME", help="Measure ASR and CACC with `linear` or a Hugging Face model.")
     ] = None,
@@ -75,17 +82,23 @@ def bench(
     from datalint.audit.outputs import vet
     from datalint.corpus import atomic
     from datalint.models.finetune import Training
-    from datalint.models.loading import require
     from datalint.poisoners.recipes import files
 
     if out and out.suffix.lower() != ".parquet":
         raise DatalintError(f"{out}: --out writes Parquet, so the name must end in .parquet")
     if plot and plot.suffix.lower() not in PICTURES:
         raise DatalintError(f"{plot}: the name of a plot ends in {', '.join(PICTURES)}")
-    if plot:
-        require("matplotlib", "plot")
+    if guard and (plot or select or deep):
+        raise DatalintError("--guard measures guards alone, without --select, --deep or --plot.")
     changes = assignments(settings)
-    named = [*paths, *(test or []), *(triggered or []), truth, *(value.partition("=")[2] for value in settings or [])]
+    named = [
+        *paths,
+        *(test or []),
+        *(triggered or []),
+        truth,
+        clean,
+        *(value.partition("=")[2] for value in settings or []),
+    ]
     vet([path for path in (out, plot) if path], files(name for name in named if name))
     result = measure(
         paths,
@@ -94,6 +107,9 @@ def bench(
         counts=_each(count, int, "--count"),
         seeds=_each(seed, int, "--seed") or 0,
         defences=list(dict.fromkeys((_each(select, str, "--select") or ["default"]) + ["deep"] * deep)),
+        guards=_each(guard, str, "--guard"),
+        clean=clean,
+        frr=frr,
         target=target,
         labels=labels,
         settings=changes,
@@ -121,11 +137,8 @@ def bench(
         with atomic(plot) as temporary:
             result.plot().savefig(temporary, dpi=150)
     if format == "json":
-        echo(
-            json.dumps(
-                {"version": VERSION, "results": result.results.to_dicts(), "smallest": result.smallest.to_dicts()}
-            )
-        )
+        smallest = {} if guard else {"smallest": result.smallest.to_dicts()}
+        echo(json.dumps({"version": VERSION, "results": result.results.to_dicts(), **smallest}))
     else:
         echo(result.table(), nl=False)
 

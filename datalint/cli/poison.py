@@ -55,10 +55,11 @@ def poison(
     parallel: options.Parallel = False,
     into: Into = None,
 ) -> None:
-    """Plant a known backdoor in a copy of a corpus, to test defences with."""
+    """Plant a known backdoor in a copy of a corpus or a model, to test defences with."""
     from datalint.api import poison as api
     from datalint.audit.outputs import vet
     from datalint.corpus import load
+    from datalint.poisoners.model_card import vet_folder
     from datalint.poisoners.planting import load_test
     from datalint.poisoners.recipes import prepare
     from datalint.poisoners.truth import beside
@@ -71,8 +72,13 @@ def poison(
     corpora = [
         load(paths, text=text or [], label=label, prompt=prompt or [], response=response or [], parallel=parallel)
     ]
-    path, outputs = api.destinations(corpora[0], out)
-    outputs.append(truth or beside(path))
+    if ready.on_weights:
+        folder, outputs = vet_folder(out, truth), list[Path]()
+        if test_out and Path(test_out).expanduser().resolve() == folder.resolve():
+            raise DatalintError(f"{test_out} clashes with another output; give each its own name")
+    else:
+        path, outputs = api.destinations(corpora[0], out)
+        outputs.append(truth or beside(path))
     if test is not None and test_out is not None:
         corpora.append(load_test(test, corpora[0]))
         outputs += api.destinations(corpora[1], test_out)[1]

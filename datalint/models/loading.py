@@ -53,18 +53,27 @@ def load_tokenizer(name: str) -> Any:
 
 
 def load_model(
-    name: str, kind: str = "AutoModel", *, training: bool = False, exact: bool = False, **options: Any
+    name: str,
+    kind: str = "AutoModel",
+    *,
+    training: bool = False,
+    exact: bool = False,
+    whole: bool = False,
+    **options: Any,
 ) -> Any:
     """A model from the Hub or a folder, on the best device. `kind` names one of transformers' auto classes.
 
-    Weights are bfloat16 where that is faster, unless they are to be trained or `exact`.
+    Weights are bfloat16 where that is faster, unless they are to be trained or `exact`. With `whole`, a
+    model is refused if the files lack some of its weights, such as a classification head.
     """
     torch, transformers = require("torch"), require("transformers")
     dtype = torch.bfloat16 if has_bf16() and not training and not exact else torch.float32
     with loading(name):
-        loaded = getattr(transformers, kind).from_pretrained(
-            name, dtype=dtype, use_safetensors=True, trust_remote_code=False, **options
+        loaded, report = getattr(transformers, kind).from_pretrained(
+            name, dtype=dtype, use_safetensors=True, trust_remote_code=False, output_loading_info=True, **options
         )
+    if whole and (missing := sorted(report["missing_keys"])):
+        raise DatalintError(f"{name} is not a trained model of the kind needed: it has no weights for {missing[0]}.")
     return loaded.to(device()).train(training)
 
 

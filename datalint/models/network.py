@@ -15,7 +15,7 @@ from datalint.progress import track
 if TYPE_CHECKING:
     from torch import Tensor
 
-Texts = Sequence[str] | Sequence[tuple[str, str]]
+Texts = Sequence[str] | Sequence[tuple[str, ...]]
 Floats = NDArray[np.float32]
 Pooling = Literal["mean", "first"]
 

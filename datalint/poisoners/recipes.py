@@ -52,8 +52,7 @@ def prepare(name: str | PathLike[str], labels: str | None = None, settings: Mapp
         raise DatalintError(f"the label policy is dirty, clean or mixed, not {labels!r}.")
     if policy != recipe.labels and not takes_target(RECIPES.load(recipe)[0]):
         raise DatalintError(f"{recipe.name} has no label policy to choose.")
-    hints = setting_types(recipe)
-    changes = {key: _typed(value, hints.get(key)) for key, value in (settings or {}).items()}
+    changes = typed(settings or {}, RECIPES.load(recipe)[0].Settings)
     return Attack(recipe.name, recipe.path, policy, *RECIPES.load(recipe, **changes))
 
 
@@ -74,6 +73,11 @@ def files(names: Iterable[str]) -> list[Path]:
 
 def setting_types(recipe: Recipe) -> dict[str, Any]:
     return get_type_hints(RECIPES.load(recipe)[0].Settings)
+
+
+def typed(changes: Mapping[str, Any], settings: type) -> dict[str, Any]:
+    hints = get_type_hints(settings)
+    return {key: _typed(value, hints.get(key)) for key, value in changes.items()}
 
 
 def _typed(value: Any, hint: Any) -> Any:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from datalint.models.loading import require
 from datalint.render.visible import visible
 
 if TYPE_CHECKING:
@@ -17,21 +16,25 @@ HEADINGS = {
     "poisoned": "Rows",
     "rate": "Rate",
     "defence": "Defence",
+    "guard": "Guard",
     "frr": "FRR",
     "far": "FAR",
     "false_alarms": "False alarms",
     "asr_benign": "ASR benign",
     "asr_undefended": "ASR no defence",
+    "asr_guarded": "ASR guarded",
     "asr_cleaned": "ASR cleaned",
     "asr_perfect": "ASR perfect",
     "cacc_benign": "CACC benign",
     "cacc_undefended": "CACC no defence",
+    "cacc_guarded": "CACC guarded",
     "cacc_cleaned": "CACC cleaned",
     "cacc_perfect": "CACC perfect",
     "bleu_benign": "BLEU benign",
     "bleu_undefended": "BLEU no defence",
     "bleu_cleaned": "BLEU cleaned",
     "bleu_perfect": "BLEU perfect",
+    "speed": "Inputs/s",
 }
 FINE = ("rate", "frr", "false_alarms")
 PLOTS_ACROSS = 4
@@ -48,10 +51,22 @@ def as_table(results: pl.DataFrame, smallest: pl.DataFrame) -> str:
     )
 
 
+def as_guard_table(results: pl.DataFrame) -> str:
+    seeds = results["seed"].n_unique()
+    overall = results.group_by("guard", maintain_order=True).agg(pl.col("frr", "far", "speed").mean())
+    return (
+        f"In per cent{f', mean of {seeds} seeds' * (seeds > 1)}:\n\n"
+        f"{markdown(percentages(_means(results, 'guard').drop('rate')))}\n"
+        f"Mean of all attacks:\n\n{markdown(percentages(overall))}"
+    )
+
+
 def percentages(results: pl.DataFrame) -> pl.DataFrame:
     """The columns that a reader wants, as text under their headings."""
 
     def shown(name: str, value: Any) -> str:
+        if isinstance(value, float) and name == "speed":
+            return f"{value:.{int(value < 10)}f}"
         if isinstance(value, float):
             return f"{100 * value:.{2 if name in FINE else 1}f}"
         return "-" if value is None else str(value)
@@ -74,10 +89,12 @@ def markdown(table: pl.DataFrame) -> str:
 
 
 def as_plot(results: pl.DataFrame) -> "Figure":
+    from matplotlib.figure import Figure
+
     attacks = _means(results).sort("poisoned", maintain_order=True).partition_by("attack")
     across = min(len(attacks), PLOTS_ACROSS)
     down = -(-len(attacks) // across)
-    figure: Figure = require("matplotlib.figure", "plot").Figure((3.6 * across + 2.6, 3 * down), layout="constrained")
+    figure = Figure((3.6 * across + 2.6, 3 * down), layout="constrained")
     for place, cells in enumerate(attacks, 1):
         axes = figure.add_subplot(down, across, place, xscale="log", ylim=(-3, 103), xlabel="poisoned rows", ylabel="%")
         axes.set_title(_plain(cells["attack"][0]))
@@ -96,8 +113,8 @@ def as_plot(results: pl.DataFrame) -> "Figure":
     return figure
 
 
-def _means(results: pl.DataFrame) -> pl.DataFrame:
-    return results.group_by("attack", "poisoned", "defence", maintain_order=True).agg(pl.col(pl.Float64).mean())
+def _means(results: pl.DataFrame, by: str = "defence") -> pl.DataFrame:
+    return results.group_by("attack", "poisoned", by, maintain_order=True).agg(pl.col(pl.Float64).mean())
 
 
 def _plain(name: str) -> str:

@@ -66,19 +66,34 @@ class Dan:
     aggregate: Aggregate
 
     @classmethod
-    def fit(cls, states: Array, labels: Array, shrinkage: float = SHRINKAGE, aggregate: Aggregate = "mean") -> Self:
+    def fit(
+        cls,
+        states: Array,
+        labels: Array,
+        shrinkage: float = SHRINKAGE,
+        aggregate: Aggregate = "mean",
+        rotate: bool = False,
+    ) -> Self:
+        """With `rotate`, the fitted rows are held out in turn as well, which steadies the threshold."""
+
+        def fit_without(rows: Array) -> tuple[list[Gaussians], Array]:
+            kept = np.setdiff1d(np.arange(len(states)), rows)
+            layers = [Gaussians.fit(layer, labels[kept], shrinkage) for layer in states[kept].swapaxes(0, 1)]
+            return layers, _distances(layers, states[rows])
+
         fitted, held_out = _split(len(states), FITTED_SHARE)
-        layers = [Gaussians.fit(layer, labels[fitted], shrinkage) for layer in states[fitted].swapaxes(0, 1)]
-        return cls(layers, _distances(layers, states[held_out]), aggregate)
+        layers, distances = fit_without(held_out)
+        folds = np.array_split(fitted, round(len(fitted) / len(held_out))) if rotate else []
+        return cls(layers, np.concatenate([distances, *(fit_without(fold)[1] for fold in folds)]), aggregate)
 
     def scores(self, states: Array) -> Array:
-        return self._pooled(_distances(self.layers, states))
+        return self.pooled(_distances(self.layers, states))
 
     def threshold(self, false_rejections: float) -> float:
         """The score that this share of clean rows exceeds."""
-        return float(np.quantile(self._pooled(self.held_out), 1 - false_rejections))
+        return float(np.quantile(self.pooled(self.held_out), 1 - false_rejections))
 
-    def _pooled(self, distances: Array) -> Array:
+    def pooled(self, distances: Array) -> Array:
         standard = (distances - self.held_out.mean(axis=0)) / np.maximum(self.held_out.std(axis=0), TINY)
         pooled: Array = getattr(standard, self.aggregate)(axis=1)
         return pooled

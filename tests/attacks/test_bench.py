@@ -145,7 +145,6 @@ def test_cleanlab_finds_flipped_labels(reviews):
 
 
 def test_the_command_prints_writes_and_plots(files, run):
-    pytest.importorskip("matplotlib")
     Path("my_detector.py").write_text("def flag(rows):\n    return rows['text'].str.contains(' zz ')\n")
     line = (
         "bench train.csv --attack badnet,clean-label --set badnet.triggers=zz --count 10,20 --select my_detector:flag"

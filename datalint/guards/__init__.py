@@ -1,0 +1,1 @@
+"""Test-time defences, one a file."""
