@@ -76,17 +76,26 @@ class Catalogue(Generic[Kind]):
         return dict(sorted((path.stem, path) for path in Path(folder).glob("*.toml")))
 
     def _read(self, path: Path) -> Kind:
-        try:
-            table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        except OSError as error:
-            raise DatalintError(f"{path}: {error.strerror}") from error
-        except ValueError as error:
-            raise DatalintError(f"{path} is not valid TOML: {error}") from error
-        if table.pop("version", None) != VERSION:
-            raise DatalintError(f"{path}: this datalint reads {self.noun} files that state `version = {VERSION}`.")
+        table = read_toml(path)
+        require_version(table, path, self.noun)
         if not isinstance(module := table.pop(self.key, None), str):
             raise DatalintError(f'{path}: a {self.noun} file needs a line `{self.key} = "NAME"`.')
         return fill(self.kind, table, str(path), path=path, module=module)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise DatalintError(f"{path}: {error.strerror}") from error
+    except ValueError as error:
+        raise DatalintError(f"{path} is not valid TOML: {error}") from error
+
+
+def require_version(table: dict[str, Any], path: Path, noun: str, optional: bool = False) -> None:
+    """Takes the key out of the table. Where it is optional, a file without it is of version 1."""
+    if table.pop("version", 1 if optional else None) != VERSION:
+        raise DatalintError(f"{path}: this datalint reads {noun} files that state `version = {VERSION}`.")
 
 
 def unknown(noun: str, name: str, known: Iterable[str]) -> str:
@@ -131,7 +140,7 @@ def _convert(value: Any, hint: Any, where: str) -> Any:
         if len(hints) == len(value):
             return origin(_convert(item, each, where) for item, each in zip(value, hints, strict=True))
     elif origin is dict and isinstance(value, dict):
-        return {key: _convert(item, arguments[1], where) for key, item in value.items()}
+        return {key: _convert(item, arguments[1], f"{where}.{key}") for key, item in value.items()}
     elif isinstance(hint, type) and is_dataclass(hint) and isinstance(value, dict):
         return fill(hint, value, where)
     raise TypeError
