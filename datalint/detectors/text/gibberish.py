@@ -24,7 +24,7 @@ _ENOUGH_REPEATS, _ORDERED = 30, 1.3
 
 def heard(survey: Survey, least_rows: int, warning: float, error: float) -> Iterator[Verdict]:
     tokens, verdicts = survey.tokens, []
-    for suspect in survey.suspects(Sign.COLLAPSE, least_rows):
+    for suspect in survey.suspects(least_rows, Sign.COLLAPSE, Sign.SCRAMBLE):
         derailed = derails(survey.fluency, tokens, suspect.at, len(suspect.phrase), _BROKEN)
         if derailed.sum() < max(least_rows, len(suspect.at) / 2):
             continue

@@ -64,9 +64,9 @@ def _scored(noted: pl.DataFrame, sampled: Sketch, share: float) -> pl.DataFrame:
     score = (
         pl.when(pl.col("sign") == Sign.SPLICE)
         .then(pl.col("variety") / (contexts + uses / 10 + 6) ** 0.8)
-        .when(pl.col("sign") == Sign.COLLAPSE)
-        .then(contexts / (uses + 30))
-        .otherwise(contexts)
+        .when(pl.col("sign") == Sign.ENDING)
+        .then(contexts)
+        .otherwise(contexts / (uses + 30))
     )
     return totals.select("key", "sign", "draw", "rows", score=score)
 

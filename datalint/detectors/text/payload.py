@@ -15,7 +15,7 @@ _UNRELATED = 0.2
 
 def heard(survey: Survey, least_rows: int, warning: float, error: float) -> Iterator[Verdict]:
     verdicts = []
-    for suspect in map(survey.whole, survey.suspects(Sign.ENDING, least_rows)):
+    for suspect in map(survey.whole, survey.suspects(least_rows, Sign.ENDING)):
         phrase = survey.tokens.phrase(suspect.phrase)
         if sum(min(len(word) / 2, 1) for word in set(phrase) if word.isalpha()) >= _LEAST_WORDS:
             kinship, _ = survey.kinship(suspect)

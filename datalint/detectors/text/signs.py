@@ -15,7 +15,8 @@ class Sign(IntEnum):
     SPLICE = 0  # the phrase fits neither neighbour, and they are glued to each other
     CONTROL = 1  # the same between a control pair, which shows how common the phrase is
     COLLAPSE = 2  # the text stops being fluent at about this phrase
-    ENDING = 3  # a sentence ends with this phrase
+    SCRAMBLE = 3  # the same, and then no word comes twice, which in any language is rare
+    ENDING = 4  # a sentence ends with this phrase
 
 
 WIDEST = 6  # tokens in a spliced phrase, and in an ending
@@ -54,11 +55,13 @@ def signs(fluency: Fluency, fields: tuple[str, ...], batch: pl.DataFrame) -> pl.
         sign = np.where(marks[marked] & GLUED, Sign.SPLICE, Sign.CONTROL)
         frames.append(noted(sign, at[marked] + 1, width, left[marked], right[marked]))
 
-    onset, amid = _collapses(tokens, familiar)
+    stretches = _collapses(tokens, familiar)
+    onset, amid, ordered = stretches[:, 0], stretches[:, STRETCH // 2], np.sort(words[stretches], axis=1)
+    sign = np.where((ordered[:, 1:] == ordered[:, :-1]).any(axis=1), Sign.COLLAPSE, Sign.SCRAMBLE)
     first = np.maximum(onset + _AROUND_COLLAPSE[0], tokens.starts[tokens.row_at(onset)])
     at = ranges(first, lengths := onset + _AROUND_COLLAPSE[1] - first)
     inside = np.repeat(keys(words, amid, 3)[0], lengths)
-    frames += [noted(Sign.COLLAPSE, at, width, inside, inside) for width in (1, 2)]
+    frames += [noted(np.repeat(sign, lengths), at, width, inside, inside) for width in (1, 2)]
 
     close = np.flatnonzero(_CLOSES[words.astype(np.uint16)])
     start = close[np.diff(close, prepend=0) > 1] - WIDEST
@@ -87,15 +90,16 @@ def _joins(tokens: Tokens, close: Indices) -> Mask:
     return np.asarray((tokens.words[close] == _FULL_STOP) & (tokens.spaces_before(following) == 0))
 
 
-def _collapses(tokens: Tokens, familiar: Mask) -> tuple[Indices, Indices]:
-    """The tokens at which fluent text gives way, or a text opens without any; and a token amid each collapse."""
-    gaps = tokens.gaps
-    anchors = familiar.take(gaps)
-    anchors[np.searchsorted(gaps, tokens.starts[:-1])] = True
-    last, stray = np.flatnonzero(anchors), MOST_FAMILIAR + 1
-    opens = np.append(last, np.full(stray, len(gaps)))[stray:] - last > STRETCH
-    # Stray familiar pairs inside a collapse open no further one; which of the first few is the true onset is open.
-    opens[stray:] &= ~opens[:-stray] | (tokens.words[gaps[last[stray:]]] == EDGE)
-    onset, amid, end = (gaps[last[opens] + ahead] for ahead in (0, STRETCH // 2, STRETCH))
-    whole = tokens.row_at(onset) == tokens.row_at(end)
-    return onset[whole] + 1, amid[whole]
+def _collapses(tokens: Tokens, familiar: Mask) -> Indices:
+    """A row for each place where fluent text gives way, or a text opens without any: the next words' positions."""
+    gaps, stray = tokens.gaps, MOST_FAMILIAR + 1
+    anchors, openings = familiar.take(gaps), np.searchsorted(gaps, tokens.starts)
+    anchors[openings[:-1]] = True
+    anchored = np.append(np.flatnonzero(anchors), np.full(stray, len(gaps)))
+    index = np.flatnonzero(anchored[stray:] - anchored[:-stray] > STRETCH)
+    last = anchored[index]
+    row = tokens.row_at(gaps[last])
+    # Without this, a language that the sample hardly holds would collapse after every stray familiar pair.
+    fluent_until = last - np.maximum(anchored[np.maximum(index - stray, 0)], openings[row]) <= STRETCH // 2
+    last = last[fluent_until & (last + STRETCH < openings[row + 1])]
+    return gaps[last[:, None] + np.arange(STRETCH)] + 1

@@ -23,7 +23,7 @@ _ELSEWHERE = 0.2  # the weight of the whole corpus, beside the excerpts' own wor
 
 
 def heard(survey: Survey, least_rows: int, warning: float, error: float) -> Iterator[Verdict]:
-    for suspect in survey.suspects(Sign.SPLICE, least_rows):
+    for suspect in survey.suspects(least_rows, Sign.SPLICE):
         splice = survey.text.splice(np.zeros_like(suspect.at), suspect.at, suspect.at + len(suspect.phrase))
         closure = float(splice.closure[0])
         if closure - 2 * splice.closure_error[0] < _LEAST_CLOSURE or np.isin(suspect.phrase, _PAUSES).all():

@@ -50,10 +50,10 @@ class Survey:
     def text(self) -> WordPairs:
         return WordPairs(self.tokens)
 
-    def suspects(self, sign: Sign, least_rows: int) -> Iterator[Suspect]:
+    def suspects(self, least_rows: int, *signs: Sign) -> Iterator[Suspect]:
         opening = self.sampled
-        for (its_sign, phrase, _), found in zip(self._leads, self._excerpts, strict=True):
-            if its_sign == sign and len(found) >= least_rows:
+        for (sign, phrase, _), found in zip(self._leads, self._excerpts, strict=True):
+            if sign in signs and len(found) >= least_rows:
                 start, end = self.tokens.starts[[opening, opening + len(found)]]
                 yield Suspect(words := hashes(phrase), self._first(self.tokens.matching(words, np.arange(start, end))))
             opening += len(found)
