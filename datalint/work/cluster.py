@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from time import sleep
 from typing import Any, TypeVar
 
+import pyarrow as pa
+
 from datalint.errors import DatalintError
 from datalint.progress import listener
 from datalint.work.fingerprint import of_code
@@ -58,13 +60,14 @@ class _Sealed:
     def __init__(self, value: Any) -> None:
         self.value, self.code = value, of_code()
 
-    def __getstate__(self) -> tuple[str, bytes]:
+    def __getstate__(self) -> tuple[str, int, bytes]:
         """In one piece. Dask sends arrays apart and leaves them unaligned, and NumPy copies those at each `take`."""
-        return self.code, pickle.dumps(self.value, protocol=5)
+        whole = pickle.dumps(self.value, protocol=5)
+        return self.code, len(whole), pa.compress(whole, "zstd", asbytes=True)
 
-    def __setstate__(self, state: tuple[str, bytes]) -> None:
-        self.code = state[0]
-        self.value = pickle.loads(state[1]) if self.code == of_code() else None
+    def __setstate__(self, state: tuple[str, int, bytes]) -> None:
+        self.code, size, packed = state
+        self.value = pickle.loads(pa.decompress(packed, size, "zstd")) if self.code == of_code() else None
 
 
 def _call(work: _Sealed, item: _Sealed) -> Any:
