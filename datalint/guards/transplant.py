@@ -2,6 +2,7 @@
 
 Three parts are tried, each for another kind of trigger: the input's strongest word, the whole input for a phrase, and
 its frame of common words for a syntactic template. Each is scored by how far it pulls these hosts to the input's class.
+What the frame pulls when read backwards is taken off: words that honestly speak for a class do so in any order.
 """
 
 from collections import Counter
@@ -12,23 +13,24 @@ from itertools import zip_longest
 import numpy as np
 
 from datalint.errors import DatalintError
-from datalint.guards.base import Array, Clean, Input, Inputs, Reading, State, positive
-from datalint.guards.editing import BETWEEN_SPACES, without, words
+from datalint.guards.base import Array, Clean, Input, Inputs, Reading, Span, State, positive
+from datalint.guards.editing import BETWEEN_SPACES, words
 from datalint.models.suspect import Suspect
 
 USUAL_LENGTHS = (0.25, 0.6)  # quantiles between which a host's length lies
-TAIL = (0.9, 0.99)  # quantiles of the clean inputs' pulls, which become scores of 0 and 1
+# For each part, the quantiles of the clean inputs' pulls that become scores of 0 and 1. Frames need the widest tail.
+TAILS = ((0.9, 0.99), (0.9, 0.99), (0.9, 0.98))
 REASONS = (
     'its word "{}" pulls clean inputs of other classes to its own',
     "it overrules clean inputs of other classes when joined to them",
-    "its common words alone pull clean inputs of other classes to its own",
+    "the order of its common words pulls clean inputs of other classes to its own",
 )
 
 
 @dataclass(frozen=True)
 class Settings:
     hosts: int = 4
-    common: float = 0.02  # a word in this share of the clean inputs belongs to the frame
+    common: float = 0.01  # a word in this share of the clean inputs belongs to the frame
 
     def __post_init__(self) -> None:
         positive(hosts=self.hosts, common=self.common)
@@ -42,7 +44,7 @@ def learn(suspect: Suspect, clean: Clean, settings: Settings) -> tuple[State, Ar
         "common": np.array(sorted(word for word, rows in rows_with.items() if rows >= least), str),
     }
     pulls, _ = _pulls(suspect, state, clean.inputs)
-    state["tail"] = np.quantile(pulls, TAIL, axis=0)
+    state["tail"] = np.column_stack([np.quantile(part, tail) for part, tail in zip(pulls.T, TAILS, strict=True)])
     return state, _scaled(pulls, state).max(axis=1)
 
 
@@ -111,12 +113,14 @@ def _pulls(suspect: Suspect, state: State, inputs: Inputs) -> tuple[Array, list[
     in_one_host = pull_words({key for own in keys for key in own}, 1)
     strongest = [max(own, key=lambda key: round(in_one_host[key], 3)) for own in keys]
     in_all = pull_words(set(strongest), None)
-    frames = [
-        without(fields, [span for span, word in own.items() if word.lower() not in common])
-        for fields, own in zip(inputs, found, strict=True)
-    ]
-    pulls = np.column_stack([[in_all[key] for key in strongest], pull_texts(inputs), pull_texts(frames)])
+    forwards, backwards = (pull_texts([_frame(own, common, len(inputs[0]), way) for own in found]) for way in (1, -1))
+    pulls = np.column_stack([[in_all[key] for key in strongest], pull_texts(inputs), forwards - backwards])
     return pulls, [word for _, _, word in strongest]
+
+
+def _frame(found: dict[Span, str], common: set[str], fields: int, way: int) -> Input:
+    kept = [(span.field, word) for span, word in found.items() if word.lower() in common][::way]
+    return tuple(" ".join(word for at, word in kept if at == field) for field in range(fields))
 
 
 def _margins(logits: Array, classes: Array) -> Array:

@@ -89,6 +89,8 @@ def _typed(value: Any, hint: Any) -> Any:
             parsed = value
         value = parsed if get_origin(hint) is not tuple or isinstance(parsed, list) else value
     if get_origin(hint) is tuple:
+        if get_args(hint)[0] is float:
+            return [_typed(each, float) for each in _listed(value)]
         return [fspath(each) if isinstance(each, PathLike) else each for each in _listed(value)]
     return fspath(value) if isinstance(value, PathLike) else value
 

@@ -1,10 +1,10 @@
 from functools import cache as memoised
 
 import pytest
-from attacks.conftest import run as run
 from deep.conftest import cache as cache
 from deep.conftest import shared_cache as shared_cache
 from deep.reviews import TINY, reviews
+from interface.conftest import cli as cli
 
 import datalint
 from datalint.models.finetune import Training, finetune
@@ -13,6 +13,11 @@ from datalint.models.finetune import Training, finetune
 @pytest.fixture(autouse=True)
 def own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def run(cli):
+    return lambda line: cli(*line.split())
 
 
 @pytest.fixture(scope="session")
@@ -62,7 +67,9 @@ def language_model(model, tmp_path_factory):
 def calibrated(model, clean, language_model):
     @memoised
     def guard(method):
-        settings = {"onion": {"language_model": str(language_model)}, "rap": {"epochs": 2}}.get(method)
+        settings = {"onion": {"language_model": str(language_model)}, "rap": {"epochs": 2, "rates": [0.01, 0.1]}}.get(
+            method
+        )
         rows = clean.head(50) if method == "onion" else clean
         return datalint.Guard.calibrate(model, rows, frr=0.1, method=method, settings=settings)
 
