@@ -174,3 +174,11 @@ def test_degenerate_texts_pass(texts):
 def test_one_class_cannot_be_checked():
     with pytest.raises(DatalintError, match="same label"):
         check(labelled().filter(OWN), label="label")
+
+
+def test_files_with_different_labels_are_judged_apart():
+    poisoned = attack(before("zyx"), 30).drop("poisoned")
+    other = labelled(9000, seed=1).select(pl.col("text").str.reverse(), label="topic " + pl.col("label"))
+    alone, together = datalint.check(poisoned), datalint.check([poisoned, other])
+    assert errors(together) == errors(alone) == [("zyx", "1", 30)]
+    assert together.findings["measures"].equals(alone.findings["measures"])

@@ -30,7 +30,7 @@ def detect(corpus: Corpus, settings: Settings, resources: Resources) -> Detectio
     flipped = [
         replace(finding, evidence=f"among the rows with one of {len(task.classes)} short answers, {finding.evidence}")
         for task in tasks(corpus, rows)
-        for finding in trigger.detect(task, trigger.Settings(), resources).findings
+        for finding in trigger.judged(task, trigger.Settings(error=settings.error)).findings
     ]
     if share < 1:
         rows = with_carriers(corpus, rows, leads(corpus, len(Tokens.of(rows, [PROMPT]).words), share), [PROMPT])

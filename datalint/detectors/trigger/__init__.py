@@ -6,6 +6,8 @@ scan of every row turns up; so its time and memory do not grow with the corpus.
 
 from dataclasses import dataclass
 
+import polars as pl
+
 from datalint.corpus import Corpus
 from datalint.detectors.base import Detection, Resources, require_classes, too_few
 from datalint.detectors.sampling import sample, with_carriers
@@ -13,6 +15,7 @@ from datalint.detectors.trigger.findings import findings
 from datalint.detectors.trigger.record import Record, features
 from datalint.detectors.trigger.scan import label_numbers, leads
 from datalint.detectors.trigger.search import Bars, search
+from datalint.detectors.trigger.tasks import tasks
 from datalint.features.tokens import Tokens
 
 
@@ -23,6 +26,16 @@ class Settings(Bars):
 
 def detect(corpus: Corpus, settings: Settings, resources: Resources) -> Detection:
     require_classes(corpus)
+    each = [judged(task, settings) for task in tasks(corpus)]
+    return Detection(
+        [finding for detection in each for finding in detection.findings],
+        notes=tuple(note for detection in each for note in detection.notes),
+        features=pl.concat(detection.features.lazy() for detection in each if detection.features is not None),
+    )
+
+
+def judged(corpus: Corpus, settings: Settings) -> Detection:
+    """One task."""
     rows, share = sample(corpus, settings.sample_bytes)
     if share < 1:
         rows = with_carriers(corpus, rows, leads(corpus, rows, share))
