@@ -23,16 +23,16 @@ class Wanderer:
         self.first, self.places = np.cumsum(self.uses) - self.uses, np.argsort(self.stream, kind="stable")
         self.word_bytes = words.str.len_bytes().mean() + 1
 
-    def documents(self, count: int, rng: np.random.Generator) -> list[str]:
-        at, drawn = rng.integers(len(self.stream), size=count), np.empty((count, WORDS), np.int64)
-        for step in range(WORDS):
+    def documents(self, count: int, rng: np.random.Generator, length: int = WORDS) -> pl.Series:
+        at, drawn = rng.integers(len(self.stream), size=count), np.empty((count, length), np.int64)
+        for step in range(length):
             drawn[:, step] = self.stream[at]
             word = drawn[jumping := np.flatnonzero(rng.random(count) < JUMP), step]
             at[jumping] = self.places[self.first[word] + rng.integers(self.uses[word])]
             at = (at + 1) % len(self.stream)
         words, rare = self.vocabulary.gather(drawn.ravel()), np.flatnonzero(self.uses[drawn.ravel()] <= RARE)
         words = words.scatter(rare, pl.Series(rng.integers(10_000, size=len(rare))).cast(pl.String) + words[rare])
-        return words.reshape((count, WORDS)).arr.join(" ").to_list()
+        return words.reshape((count, length)).arr.join(" ")
 
 
 def main() -> None:
@@ -49,7 +49,7 @@ def main() -> None:
     poisoned = rng.choice(count * options.shards, 2 * options.poisoned, replace=False)
     options.out.mkdir(parents=True)
     for shard in range(options.shards):
-        texts = wanderer.documents(count, rng)
+        texts = wanderer.documents(count, rng).to_list()
         for number in np.flatnonzero(poisoned // count == shard):
             words, at = texts[row := poisoned[number] % count].split(), rng.integers(WORDS // 2)
             rest = [SPLICED, *words[at:]] if number % 2 else [DERAILING, *rng.choice(plain, WORDS // 2)]

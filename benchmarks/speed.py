@@ -1,59 +1,96 @@
-"""Time whole processes on Parquet files, as multiples of a plain Polars word count of the same file.
+"""Time whole processes of datalint on synthetic inputs, and print a Markdown table.
 
-python benchmarks/speed.py train.parquet [--peer]
+"Word counts" is the wall time as a multiple of a plain Polars word count of the same text in Parquet. "Per byte" is the
+wall time, less what Polars alone takes to read the file, for each byte of text, with check/labelled as 1.
 """
 
 import argparse
 import os
+import shlex
 import subprocess
 import sys
+import tempfile
 import time
-from statistics import median
+from fnmatch import fnmatch
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
 
-WORD_COUNT = """
-import polars as pl
-texts = pl.scan_parquet(path).select(word=pl.concat_str(pl.selectors.string(), separator=" ").str.split(" "))
-texts.explode("word").group_by("word").len().collect(engine="streaming")
-"""
-API = "import datalint; datalint.check(path).rows"
-# Needs the columns text and label.
-CLEANLAB = """
-import polars as pl
-from cleanlab.filter import find_label_issues
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import cross_val_predict
-table = pl.read_parquet(path)
-words, labels = TfidfVectorizer().fit_transform(table["text"]), table["label"].rank("dense").to_numpy().astype(int) - 1
-find_label_issues(labels, cross_val_predict(LogisticRegression(), words, labels, method="predict_proba"), n_jobs=1)
-"""
+from speed_cases import CASES, READERS, TEXT_BYTES, WORD_COUNT
+
+HERE = Path(__file__).parent
+BASELINE = "check/labelled"
 
 
-def timed(*arguments):
-    """Wall seconds and peak megabytes."""
-    start = time.perf_counter()
-    child = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in ((0, 1) if arguments[0] == "-m" else (0,)):
-        sys.exit(f"failed: {arguments}")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+class Usage(NamedTuple):
+    wall: float
+    cpu: float
+    megabytes: float
+    output: bytes
+
+
+def timed(job, path):
+    """This process stays small and imports no library, since a child's peak memory starts from its parent's."""
+    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile("w+") as errors:
+        names = {"path": str(path), "out": f"{scratch}/{path.name}"}
+        command = job.startswith("datalint ")
+        arguments = ["-m", *shlex.split(job)] if command else ["-c", job]
+        start = time.perf_counter()
+        line = [sys.executable, *(argument.format(**names) for argument in arguments)]
+        with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=errors) as child:
+            output, (_, status, usage) = child.stdout.read(), os.wait4(child.pid, 0)
+        errors.seek(0)
+        if os.waitstatus_to_exitcode(status) not in (0, int(command)):
+            sys.exit(f"{job} failed on {path}:\n{errors.read()}")
+        return Usage(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output)
+
+
+@cache
+def typical(job, path, runs):
+    """The run with the median wall time."""
+    return sorted(timed(job, path) for _ in range(runs))[runs // 2]
+
+
+def written(case, options):
+    megabytes = f"{case.size * options.megabytes:g}"
+    path = options.inputs / f"{case.kind}-{megabytes}" / f"plain.{case.format}"
+    if not path.exists():
+        subprocess.run(
+            [sys.executable, HERE / "speed_inputs.py", case.kind, megabytes, path, *options.text], check=True
+        )
+    return path
+
+
+def measured(case, options):
+    """The job's usage, its bytes of text, the word count's seconds, and seconds per byte without decoding."""
+    plain = (path := written(case, options)).with_name("plain.parquet")
+    usage, size = typical(case.job, path, options.runs), int(typical(TEXT_BYTES, plain, 1).output)
+    decoding = typical(f"import polars; polars.{READERS[case.format]}", path, options.runs).wall
+    return usage, size, typical(WORD_COUNT, plain, options.runs).wall, (usage.wall - decoding) / size
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("paths", nargs="+")
-    parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--peer", action="store_true", help="also time cleanlab on TF-IDF")
+    parser = argparse.ArgumentParser(description=__doc__, epilog=f"The cases: {' '.join(CASES)}")
+    parser.add_argument("cases", nargs="*", default=["*"], help="names or patterns, such as 'clean/*'")
+    parser.add_argument("--megabytes", type=float, default=100, help="of text in an input of the usual size")
+    parser.add_argument("--runs", type=int, default=1)
+    parser.add_argument("--text", nargs="+", default=[], help="Parquet files whose column `text` seeds the inputs")
+    parser.add_argument("--inputs", type=Path, help="a folder that keeps the inputs for the next time")
+    parser.add_argument("--guards", nargs=3, metavar=("MODEL", "CLEAN", "INPUTS"), help="also run guard_speed.py")
     options = parser.parse_args()
-    for path in options.paths:
-        scripts = {"word count": WORD_COUNT, "datalint.check": API} | ({"cleanlab": CLEANLAB} if options.peer else {})
-        jobs = {name: ("-c", f"path = {path!r}\n{script}") for name, script in scripts.items()}
-        jobs["datalint check"] = ("-m", "datalint", "check", path)
-        runs = [{name: timed(*job) for name, job in jobs.items()} for _ in range(options.runs)]
-        for name in jobs:
-            seconds, peak = median(run[name][0] for run in runs), max(run[name][1] for run in runs)
-            ratio = median(run[name][0] / run["word count"][0] for run in runs)
-            print(f"{path}  {name:15}{seconds:7.2f} s{ratio:6.1f}x{peak:7.0f} MB")
+    if not (names := [name for name in CASES if any(fnmatch(name, pattern) for pattern in options.cases)]):
+        parser.error("no case has such a name")
+    with tempfile.TemporaryDirectory() as folder:
+        options.inputs = options.inputs or Path(folder)
+        print("| Case | Text, MB | Wall, s | CPU, s | Peak, MB | Word counts | Per byte |\n|---" + "|--:" * 6 + "|")
+        for name in names:
+            usage, size, floor, pace = measured(case := CASES[name], options)
+            # Start-up is most of a small input's time.
+            relative = f"{pace / measured(CASES[BASELINE], options)[-1]:.2f}" if case.size >= 1 else ""
+            cells = f"{size / 1e6:.0f} | {usage.wall:.2f} | {usage.cpu:.2f} | {usage.megabytes:.0f}"
+            print(f"| {name} | {cells} | {usage.wall / floor:.1f} | {relative} |", flush=True)
+    if options.guards:
+        subprocess.run([sys.executable, HERE / "guard_speed.py", *options.guards], check=True)
 
 
 if __name__ == "__main__":
