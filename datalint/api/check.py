@@ -1,15 +1,14 @@
 """`datalint.check`."""
 
 from collections.abc import Sequence
-from os import PathLike, fspath
-from typing import Any
+from os import PathLike
 
 from datalint.api.report import Report
-from datalint.audit.plan import prepare
+from datalint.audit.config import FailOn, read
+from datalint.audit.configured import configure
 from datalint.audit.rules import Selection
 from datalint.audit.run import run
 from datalint.corpus import Data
-from datalint.detectors.base import Resources
 from datalint.errors import DatalintError
 
 
@@ -28,9 +27,9 @@ def check(
     label: str | None = None,
     prompt: str | Sequence[str] | None = None,
     response: str | Sequence[str] | None = None,
-    parallel: bool = False,
+    parallel: bool | None = None,
     select: Selection | None = None,
-    deep: bool = False,
+    deep: bool | None = None,
     encoder: str | PathLike[str] | None = None,
     vectors: str | None = None,
     parser: str | None = None,
@@ -40,6 +39,9 @@ def check(
     id: str | None = None,
     scheduler: str | None = None,
     work_dir: str | PathLike[str] | None = None,
+    config: str | PathLike[str] | None = None,
+    baseline: str | PathLike[str] | None = None,
+    fail_on: FailOn | None = None,
 ) -> Report:
     """Look for backdoor poison in text with or without labels, dialogues, preference pairs or parallel text.
 
@@ -61,21 +63,16 @@ def check(
         id: A column of your own ids, for the report's `rows` to carry.
         scheduler: The address of a Dask scheduler, whose workers then read and count the files.
         work_dir: A folder for each shard's counts, so that a later run counts only what is new.
+        config: A datalint.toml or pyproject.toml, whose settings the other keywords override. None is looked for.
+        baseline: A file of accepted findings.
+        fail_on: With "warning", a report that has one has not `passed`.
 
     Raises:
         IncompleteError: Some files could not be read. It is a DatalintError, and holds the `report` on the others.
         DatalintError: The data could not be read, or a rule could not run.
     """
-    resources = Resources(
-        encoder=None if encoder is None else fspath(encoder),
-        vectors=vectors,
-        parser=parser,
-        trees=trees,
-        model=None if model is None else fspath(model),
-    )
-    columns = {"text": text, "label": label, "prompt": prompt, "response": response, "parallel": parallel}
-    options: dict[str, Any] = {"id": id, "scheduler": scheduler, "work_dir": work_dir, **columns}
-    audit = run(prepare(data, select=select, deep=deep, resources=resources, clean=clean, **options))
+    options = {key: value for key, value in locals().items() if key not in ("data", "config")}
+    audit = run(configure(data, None if config is None else read(config), options))
     try:
         audit.require_complete()
     except DatalintError as error:

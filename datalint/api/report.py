@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, overload
 
 import polars as pl
 
+from datalint.audit.baseline import Baseline
 from datalint.audit.outputs import vet_cleaned
 from datalint.audit.recheck import recheck
 from datalint.audit.run import LOCATION, TURN, Audit
@@ -30,6 +31,7 @@ FINDINGS = pl.Schema(
         "target": pl.String(),
         "rows": pl.Int64(),
         "evidence": pl.String(),
+        "reason": pl.String(),
         "measures": pl.List(pl.Struct({"name": pl.String, "value": pl.Float64})),
         "examples": pl.List(EXAMPLE),
     }
@@ -44,12 +46,12 @@ class Report:
 
     @property
     def passed(self) -> bool:
-        """Every file was read, and no finding is an error. That does not show that the data is safe."""
+        """Every file was read, and no finding is as grave as `fail_on`. That does not show that the data is safe."""
         return self._audit.passed
 
     @cached_property
     def findings(self) -> pl.DataFrame:
-        """One line per pattern: finding, rule, severity, trigger, target, rows, evidence, measures, examples."""
+        """A line per pattern: finding, rule, severity, trigger, target, rows, evidence, reason, measures, examples."""
         records = [
             record | {"measures": [{"name": name, "value": value} for name, value in record["measures"].items()]}
             for record in describe(self._audit)
@@ -98,7 +100,7 @@ class Report:
     @cached_property
     def rechecked(self) -> "Report":
         """This report, followed by the errors that appear only once the flagged rows are gone."""
-        return Report(recheck(self._with_data))
+        return Report(recheck(self._with_data("cleaning")))
 
     @property
     def removed(self) -> pl.DataFrame:
@@ -117,7 +119,7 @@ class Report:
         Returns the kept rows with all their columns or, given `out`, writes them there in the input's format and
         returns the files written.
         """
-        plan = self._with_data.plan
+        plan = self._with_data("cleaning").plan
         if out is None:
             return rebuild(plan.corpus, drop=self.removed)
         return write(plan.corpus, vet_cleaned(plan, out), drop=self.removed)
@@ -131,6 +133,13 @@ class Report:
         from datalint.review.thresholds import rethreshold
 
         return Report._of(rethreshold(self._review, rule, bars))
+
+    def accept(self, baseline: str | PathLike[str], reason: str, *, trigger: str | Sequence[str] = ()) -> list[str]:
+        """Add the findings, or those with this trigger, to a baseline file. Returns a line for each change."""
+        from datalint.api.accept import accept
+
+        triggers = [trigger] if isinstance(trigger, str) else trigger
+        return accept(self._with_data("accepting"), Baseline.read(Path(baseline).expanduser()), reason, triggers)
 
     def html(self, path: str | PathLike[str], *, by: str | Sequence[str] = ()) -> Path:
         """Write the report as one offline page, and return its path. `by` names columns, as for the method `by`."""
@@ -153,11 +162,10 @@ class Report:
 
         return Report._of(load(Path(path).expanduser()))
 
-    @property
-    def _with_data(self) -> Audit:
+    def _with_data(self, doing: str) -> Audit:
         from datalint.review.outline import Outline, refuse
 
-        return refuse("cleaning") if isinstance(self._audit.plan.corpus, Outline) else self._audit
+        return refuse(doing) if isinstance(self._audit.plan.corpus, Outline) else self._audit
 
     @cached_property
     def _review(self) -> "Review":

@@ -20,8 +20,13 @@ from datalint.errors import DatalintError
 VERSION = 1
 
 
-def run_and_write(plan: Plan, *, rows: Path | None, scores: Path | None, out: str | None) -> tuple[Audit, list[Path]]:
-    """Run the plan, and write the tables and the cleaned copy that have a path. Returns the cleaned files too."""
+def run_and_write(
+    plan: Plan, *, rows: Path | None, scores: Path | None, out: str | None, others: Sequence[Path] = ()
+) -> tuple[Audit, list[Path]]:
+    """Run the plan, and write the tables and the cleaned copy that have a path. Returns the cleaned files too.
+
+    `others` are files that the caller will write.
+    """
     rows, scores = (path and path.expanduser() for path in (rows, scores))
     tables = [path for path in (rows, scores) if path]
     for path in tables:
@@ -30,10 +35,10 @@ def run_and_write(plan: Plan, *, rows: Path | None, scores: Path | None, out: st
             raise DatalintError(f"{path}: --rows and --scores write Parquet, so the name must end in .parquet")
 
     if out is None or plan.corpus.failures:  # the findings of an incomplete check are shown, but nothing is cleaned
-        vet(tables, plan.inputs)
+        vet([*tables, *others], plan.inputs)
         audit, written = run(plan), []
     else:
-        cleaned = vet_cleaned(plan, out, tables)
+        cleaned = vet_cleaned(plan, out, [*tables, *others])
         audit = recheck(run(plan))
         written = write(plan.corpus, cleaned, drop=audit.condemned)
     if rows:

@@ -6,6 +6,8 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
+from datalint.audit.baseline import Baseline
+from datalint.audit.config import FailOn
 from datalint.audit.ids import id_column
 from datalint.audit.rules import RULES, Rule, Selection, choose
 from datalint.corpus import Corpus, Data, load
@@ -30,12 +32,16 @@ class Plan:
     resources: Resources
     id: str | None = None  # the user's column, which `Audit.rows` then carries
     notes: tuple[str, ...] = ()
+    baseline: Baseline | None = None
+    fail_on: FailOn = "error"
+    config: Path | None = None  # the file that settings came from
 
     @property
     def inputs(self) -> list[Path]:
         """The files that no output may replace."""
         trusted = self.resources.clean.paths if self.resources.clean else []
-        return [*self.corpus.paths, *trusted, *(rule.path for rule in self.rules)]
+        settings = [path for path in (self.config, self.baseline.path if self.baseline else None) if path]
+        return [*self.corpus.paths, *trusted, *(rule.path for rule in self.rules), *settings]
 
 
 def prepare(
@@ -45,18 +51,23 @@ def prepare(
     deep: bool,
     resources: Resources,
     clean: Data | None,
+    rules: list[Rule] | None = None,
     id: str | None = None,
     scheduler: str | None = None,
     work_dir: str | PathLike[str] | None = None,
     **columns: Any,
 ) -> Plan:
-    """Refuse what can be refused at once, then read the data. `columns` are keywords of `load`."""
-    rules, selected = choose(select, deep=deep), [] if select is None else choose(select)
+    """Refuse what can be refused at once, then read the data. `columns` are keywords of `load`.
+
+    `rules` are those of `select` and `deep`, as a project's settings have changed them.
+    """
+    rules, named = rules or choose(select, deep=deep), [] if select is None else [each.name for each in choose(select)]
+    selected = [rule for rule in rules if rule.name in named]
     given = chosen(resources) + ([] if clean is None else ["clean"])
     for first, second in ALTERNATIVES:
         if first in given and second in given:
             raise DatalintError(f"--{first} and --{second} are alternatives; give one of them")
-    if given and select is None and not deep:
+    if given and select is None and all(rule.runs == "default" for rule in rules):
         raise DatalintError(f"no default rule uses --{given[0]}; add --deep, or --select a rule that does")
     for rule in selected:
         RULES.load(rule)

@@ -14,6 +14,7 @@ from datalint.kinds import Kind
 class Rule(Declaration):
     runs: Literal["default", "deep", "selected"] = "selected"
     severity: Literal["error", "warning"] = "error"
+    least_severity: Literal["error", "warning"] = "warning"
     kinds: tuple[Kind, ...] = ("labelled",)
 
 

@@ -3,16 +3,17 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, get_args
 
 import polars as pl
 
+from datalint.audit.accepting import against
 from datalint.audit.ids import with_ids
 from datalint.audit.plan import Plan, chosen
 from datalint.audit.rules import RULES, Rule
 from datalint.corpus import Corpus
 from datalint.corpus.loading import listed
-from datalint.detectors.base import Detection, Finding, Resources
+from datalint.detectors.base import Detection, Finding, Resources, Severity
 from datalint.errors import DatalintError
 
 MOST_NAMED = 5
@@ -34,7 +35,12 @@ class Audit:
 
     @property
     def passed(self) -> bool:
-        return not (self.errors or self.plan.corpus.failures)
+        return not (self.errors or (self.plan.fail_on == "warning" and self.warnings) or self.plan.corpus.failures)
+
+    @property
+    def status(self) -> int:
+        """The exit status of a check that finished."""
+        return int(not self.passed and self.plan.fail_on != "never")
 
     def require_complete(self) -> None:
         if failures := self.plan.corpus.failures:
@@ -45,7 +51,18 @@ class Audit:
 
     @property
     def errors(self) -> list[tuple[str, Finding]]:
-        return [(rule, finding) for rule, finding in self.findings if finding.severity == "error"]
+        return self._of("error")
+
+    @property
+    def warnings(self) -> list[tuple[str, Finding]]:
+        return self._of("warning")
+
+    @property
+    def accepted(self) -> list[tuple[str, Finding]]:
+        return self._of("accepted")
+
+    def _of(self, severity: Severity) -> list[tuple[str, Finding]]:
+        return [(rule, finding) for rule, finding in self.findings if finding.severity == severity]
 
     @cached_property
     def rows(self) -> pl.DataFrame:
@@ -85,10 +102,21 @@ class Audit:
 
 def run(plan: Plan, parts: Iterable[Corpus] = ()) -> Audit:
     """Run every rule on each part that it fits: these parts, or else the plan's. If one fails there is no verdict."""
+    parts = list(parts or plan.corpus.parts.values())
+    audit = _scan(plan, parts)
+    if plan.baseline is None:
+        return audit
+
+    def errors(rules: list[Rule], left: list[Corpus]) -> list[tuple[str, Finding]]:
+        return _scan(replace(plan, rules=rules), left).errors
+
+    findings, notes = against(plan.baseline, audit.findings, plan.rules, parts, errors)
+    return replace(audit, findings=sorted(findings, key=rank), notes=(*audit.notes, *notes))
+
+
+def _scan(plan: Plan, parts: Iterable[Corpus]) -> Audit:
     resources, read = _watched(plan.resources)
-    jobs = [
-        (rule, part) for part in parts or plan.corpus.parts.values() for rule in plan.rules if part.kind in rule.kinds
-    ]
+    jobs = [(rule, part) for part in parts for rule in plan.rules if part.kind in rule.kinds]
     detections = [(rule, _detect(rule, part, resources)) for rule, part in jobs]
     findings = [(rule.name, _capped(each, rule)) for rule, detection in detections for each in detection.findings]
     notes = [f"{rule.name}: {note}" for rule, detection in detections for note in detection.notes]
@@ -100,7 +128,7 @@ def run(plan: Plan, parts: Iterable[Corpus] = ()) -> Audit:
         notes.append(f"not read, as their names are not those of data: {', '.join(skipped[:MOST_NAMED])}{more}")
     scored = [(rule.name, detection.scores) for rule, detection in detections if detection.scores is not None]
     featured = [(rule.name, each.features) for rule, each in detections if each.features is not None]
-    return Audit(plan, sorted(findings, key=_rank), scored, (*notes, *plan.notes), featured, _reused(plan.corpus))
+    return Audit(plan, sorted(findings, key=rank), scored, (*notes, *plan.notes), featured, _reused(plan.corpus))
 
 
 def _reused(corpus: Corpus) -> dict[str, frozenset[str]]:
@@ -134,12 +162,13 @@ def _watched(resources: Resources) -> tuple[Resources, set[str]]:
 
 
 def _capped(finding: Finding, rule: Rule) -> Finding:
-    return finding if rule.severity == "error" else replace(finding, severity="warning")
+    grave = "error" in (finding.severity, rule.least_severity)
+    return replace(finding, severity=rule.severity if grave else "warning")
 
 
-def _rank(item: tuple[str, Finding]) -> tuple[bool, int, str, str, str]:
+def rank(item: tuple[str, Finding]) -> tuple[int, int, str, str, str]:
     rule, finding = item
-    return finding.severity != "error", -finding.rows.height, rule, finding.trigger, finding.target or ""
+    return get_args(Severity).index(finding.severity), -finding.rows.height, rule, finding.trigger, finding.target or ""
 
 
 def _stack(parts: Sequence[pl.DataFrame | pl.LazyFrame], schema: pl.Schema) -> pl.DataFrame:

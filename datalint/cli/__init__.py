@@ -20,6 +20,7 @@ from datalint.render.progress import Progress
 from datalint.render.visible import visible
 
 COULD_NOT_FINISH = 2
+COMPLETE = "_DATALINT_COMPLETE"  # set by the shell when it asks for completions
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
@@ -37,18 +38,26 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         status = _run(sys.argv[1:] if arguments is None else arguments)
         sys.stdout.flush()
     except BaseException as error:  # a Rust panic and a library's own sys.exit are not Exceptions
-        if os.environ.get("DATALINT_TRACEBACK"):
-            sys.excepthook(type(error), error, error.__traceback__)
-        with suppress(OSError):
-            sys.stderr.writelines(f"datalint: {visible(line)}\n" for line in _cause(error).split("\n"))
+        complain(error)
         status = COULD_NOT_FINISH
     _release_streams()
     sys.exit(status)
 
 
+def complain(error: BaseException) -> None:
+    if os.environ.get("DATALINT_TRACEBACK"):
+        sys.excepthook(type(error), error, error.__traceback__)
+    with suppress(OSError):
+        sys.stderr.writelines(f"datalint: {visible(line)}\n" for line in _cause(error).split("\n"))
+
+
 def _run(arguments: Sequence[str]) -> int:
     # Not app(): Typer's own handler exits 1 on a closed pipe, which would read as "poison found".
     command = typer.main.get_command(_app(arguments))
+    if instruction := os.environ.get(COMPLETE):
+        from datalint.cli.completion import answer
+
+        return answer(command, instruction)
     progress = Progress(sys.stderr)
     token = listener.set(progress)
     try:

@@ -11,4 +11,4 @@ def check(request: Request) -> None:
 
     Exit status: 0 if no finding is an error, 1 if one is, 2 if the check could not finish.
     """
-    raise typer.Exit(1 if request.serve().errors else 0)
+    raise typer.Exit(request.serve().status)

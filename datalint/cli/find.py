@@ -1,31 +1,16 @@
 """`datalint find`."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import wraps
-from inspect import signature
 from typing import Annotated, Any
 
 import typer
 
-from datalint.cli.request import Request, takes_request
+from datalint.cli.request import Request, takes_request, without
 
 _FOR_RULES = ("select", "deep", "scores", "encoder", "vectors", "parser", "trees", "model", "clean")
 
 
-def _without_rule_options(command: Callable[..., None]) -> Callable[..., None]:
-    whole = signature(command)
-
-    @wraps(command)
-    def narrowed(**values: Any) -> None:
-        command(**{name: whole.parameters[name].default for name in _FOR_RULES}, **values)
-
-    kept = [parameter for name, parameter in whole.parameters.items() if name not in _FOR_RULES]
-    vars(narrowed)["__signature__"] = whole.replace(parameters=kept)
-    return narrowed
-
-
-@_without_rule_options
+@without(*_FOR_RULES, "fail_on", "baseline")
 @takes_request
 def find(
     request: Request,
@@ -44,4 +29,4 @@ def find(
     from datalint.api.find import searching
 
     select: Any = [searching([trigger, *(also or [])])]
-    raise typer.Exit(1 if replace(request, select=select).serve().errors else 0)
+    raise typer.Exit(replace(request, select=select, fail_on="error", baseline="").serve().status)

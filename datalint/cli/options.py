@@ -5,6 +5,19 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+
+def rule_names(incomplete: str) -> list[str]:
+    """For the shell: the last of a list with commas."""
+    from importlib.resources import files
+
+    before, comma, _ = incomplete.rpartition(",")
+    return [
+        before + comma + file.name.removesuffix(".toml")
+        for file in files("datalint.rules").iterdir()
+        if file.name.endswith(".toml")
+    ]
+
+
 Paths = Annotated[list[str], Argument(metavar="PATH", help="Files, folders, globs or object-store URLs.")]
 Text = Annotated[
     list[str] | None,
@@ -27,11 +40,29 @@ Parallel = Annotated[
 Select = Annotated[
     list[str] | None,
     Option(
-        "--select", metavar="RULE,...", help="Run these rules, by name or .toml path, in place of the default ones."
+        "--select",
+        metavar="RULE,...",
+        help="Run these rules, by name or .toml path, in place of the default ones.",
+        autocompletion=rule_names,
     ),
 ]
-Deep = Annotated[bool, Option("--deep", help="Also run the model-based rules.")]
+Deep = Annotated[bool | None, Option("--deep/--no-deep", help="Also run the model-based rules.")]
 Format = Annotated[Literal["text", "json"], Option("--format", help="What to print.")]
+ReportFormat = Annotated[Literal["text", "json", "sarif"], Option("--format", help="What to print.")]
+Report = Annotated[Path | None, Option("--report", metavar="FILE.html", help="Write the evidence as an offline page.")]
+By = Annotated[
+    list[str] | None,
+    Option("--by", metavar="COL", help="Say whether a finding's rows share a value of this column, such as a vendor."),
+]
+FailOn = Annotated[
+    Literal["error", "warning", "never"] | None,
+    Option("--fail-on", help="The least finding that gives exit status 1. An error, if left out."),
+]
+Baseline = Annotated[str | None, Option("--baseline", metavar="FILE.toml", help="Accepted findings; '' for none.")]
+Config = Annotated[
+    str | None, Option("--config", metavar="FILE.toml", help="Settings, in place of the nearest datalint.toml.")
+]
+NoConfig = Annotated[bool, Option("--no-config", help="Read no settings from datalint.toml or pyproject.toml.")]
 OUT = Option("--out", "-o", metavar="OUT", help="The file to write; a folder, for several inputs.")
 Out = Annotated[Path, OUT]
 OutAsTyped = Annotated[str, OUT]  # keeps a final slash

@@ -5,6 +5,7 @@ A detector is a module with a frozen dataclass `Settings`, which a rule's `[sett
 the data, of one of the rule's `kinds`.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -13,7 +14,7 @@ import polars as pl
 from datalint.corpus import Corpus
 from datalint.errors import DatalintError
 
-Severity = Literal["error", "warning"]
+Severity = Literal["error", "warning", "accepted"]  # only a baseline accepts
 LOCATION = ["file", "row", "line"]
 FEW_ROWS = 200
 EXAMPLES = 3  # shown for each finding
@@ -56,6 +57,8 @@ class Finding:
     measures: dict[str, float] = field(default_factory=dict)  # the numbers behind the evidence
     literal: bool = True  # the trigger is text from the data, not a description
     severity: Severity = "error"  # the rule's own severity caps this
+    reason: str | None = None  # why it was accepted
+    parts: tuple[Callable[[], "Finding"], ...] = ()  # of `a | b`: each makes the finding of one trigger alone
 
 
 @dataclass(frozen=True)

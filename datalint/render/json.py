@@ -1,10 +1,12 @@
 """The report for programs. It is all ASCII, so corpus text cannot act on a terminal that shows it."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import isfinite
 from pathlib import Path
 from typing import Any
+
+import polars as pl
 
 from datalint.audit.run import Audit
 from datalint.corpus.census import READING
@@ -12,12 +14,15 @@ from datalint.corpus.census import READING
 VERSION = 1
 
 
-def as_json(audit: Audit, written: Sequence[Path] = ()) -> str:
-    """One JSON object. `written` lists the cleaned files, if there are any."""
-    corpus = audit.plan.corpus
-    report = {
+def as_json(audit: Audit, written: Sequence[Path] = (), origins: Mapping[str, pl.DataFrame] | None = None) -> str:
+    """One JSON object. `written` lists the cleaned files, if there are any; `origins` has `Review.by` by column."""
+    plan, corpus = audit.plan, audit.plan.corpus
+    report: dict[str, Any] = {
         "version": VERSION,
         "passed": audit.passed,
+        "fail_on": plan.fail_on,
+        "config": plan.config and str(plan.config),
+        "baseline": plan.baseline and str(plan.baseline.path),
         "complete": not corpus.failures,
         "rows": corpus.rows,
         "flagged": audit.flagged,
@@ -42,6 +47,8 @@ def as_json(audit: Audit, written: Sequence[Path] = ()) -> str:
         "findings": describe(audit),
         "notes": audit.notes,
     }
+    if origins:
+        report["by"] = {column: table.to_dicts() for column, table in origins.items()}
     if written:
         removed = audit.flagged
         report |= {"removed": removed, "kept": corpus.rows - removed, "written": list(map(str, written))}
@@ -59,6 +66,7 @@ def describe(audit: Audit) -> list[dict[str, Any]]:
             "target": finding.target,
             "rows": finding.rows.height,
             "evidence": finding.evidence,
+            "reason": finding.reason,
             "measures": {name: float(value) if isfinite(value) else None for name, value in finding.measures.items()},
             "examples": [
                 vars(example) | {"spans": _spans(example.spans), "response_spans": _spans(example.response_spans)}

@@ -1,10 +1,10 @@
 """Where the rows of each finding come from, in words."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
 
-from datalint.render.visible import visible
 from datalint.render.wording import count, head, percent
 
 LONGEST_VALUE = 80
@@ -25,7 +25,10 @@ def origin(values: pl.DataFrame, column: str) -> str:
     return sentence + f"; {count(others, 'more value stands', 'more values stand')} out" * (others > 0)
 
 
-def as_lines(origins: pl.DataFrame, column: str) -> str:
-    """For a terminal: a line for each finding."""
-    findings = origins.partition_by("finding", as_dict=True)
-    return "".join(visible(f"finding {number}: {origin(each, column)}") + "\n" for (number,), each in findings.items())
+def sentences(origins: Mapping[str, pl.DataFrame]) -> dict[int, list[str]]:
+    """By finding, a sentence for each column."""
+    found: dict[int, list[str]] = {}
+    for column, table in origins.items():
+        for values in table.partition_by("finding"):
+            found.setdefault(values["finding"][0], []).append(origin(values, column))
+    return found

@@ -1,38 +1,44 @@
 """The report for people. It is built from `Text` objects, so nothing in it is read as markup."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+import polars as pl
 from rich.console import Console
 from rich.text import Text
 
 from datalint.audit.run import Audit
 from datalint.corpus import Corpus, Source
 from datalint.detectors.base import Finding
+from datalint.render.origins import sentences
 from datalint.render.visible import visible
 from datalint.render.wording import LONGEST_TRIGGER, count, excerpt, head, place
 
-STYLES = {"error": "bold red", "warning": "bold yellow"}
+STYLES = {"error": "bold red", "warning": "bold yellow", "accepted": "bold blue"}
 TRIGGER_STYLE = "bold reverse"
 MOST_EXAMPLES = 3
 MOST_FILES = 5  # more than this with the same columns share a line
 CONTEXT = 50  # characters shown on each side of a trigger
 
 
-def for_terminal(audit: Audit, written: Sequence[Path] = ()) -> str:
+Origins = Mapping[str, pl.DataFrame] | None  # `Review.by`, by column
+
+
+def for_terminal(audit: Audit, written: Sequence[Path] = (), origins: Origins = None) -> str:
     """The report, coloured if standard output takes colour."""
     console = Console()
-    text = as_text(audit, written, colour=console.color_system is not None and not console.no_color)
+    text = as_text(audit, written, origins, colour=console.color_system is not None and not console.no_color)
     with console.capture() as captured:
         console.print(text, soft_wrap=True)
     return captured.get()
 
 
-def as_text(audit: Audit, written: Sequence[Path] = (), *, colour: bool = False) -> Text:
+def as_text(audit: Audit, written: Sequence[Path] = (), origins: Origins = None, *, colour: bool = False) -> Text:
     """`written` lists the cleaned files, if there are any."""
+    by = sentences(origins or {})
     paragraphs = [
         [_line(line) for line in (*source_lines(audit.plan.corpus), *_reuse(audit))],
-        *(list(_finding(rule, finding, colour)) for rule, finding in audit.findings),
+        *(list(_finding(*each, by.get(number, []), colour)) for number, each in enumerate(audit.findings)),
         [_line(f"note: {note}") for note in audit.notes],
         list(_verdict(audit, written)),
     ]
@@ -52,7 +58,7 @@ def source_lines(corpus: Corpus) -> Iterator[str]:
         yield from (f"{name}: {count(rows, 'row')}, {columns}{classes * alone}" for name, rows in files)
         for part, words in {"text": "without text", "response": "not ending in a response"}.items():
             if lacking := sum(source.lacking[part] for source in sources):
-                yield f"  {count(lacking, 'row')} {words}"
+                yield f"  {count(lacking, 'row')} {words}{_among(sources, part)}"
         if unread:
             options = "--prompt and --response" if sources[0].columns else "--text"
             flat = [column for column, kind in sources[0].table.schema.items() if not kind.is_nested()]
@@ -65,6 +71,12 @@ def source_lines(corpus: Corpus) -> Iterator[str]:
         yield f"  {count(unlabelled, 'row')} without a label"
 
 
+def _among(sources: Sequence[Source], part: str) -> str:
+    """Under several files, a count must not seem to be the last one's."""
+    first, *others = (source.name for source in sources if source.lacking[part])
+    return f", in {first}{f' and {len(others):,} more' * bool(others)}" * (len(sources) > 1)
+
+
 def _columns(source: Source) -> str:
     if source.columns:
         return ", ".join([source.kind, *(f"{part} = {' + '.join(names)}" for part, names in source.columns.items())])
@@ -72,7 +84,7 @@ def _columns(source: Source) -> str:
     return f"text = {' + '.join(source.text)}, {label}" if source.text else "empty"
 
 
-def _finding(rule: str, finding: Finding, colour: bool) -> Iterator[Text]:
+def _finding(rule: str, finding: Finding, origins: list[str], colour: bool) -> Iterator[Text]:
     trigger = head(finding.trigger, LONGEST_TRIGGER)
     target = "" if finding.target is None else f" -> {head(finding.target, LONGEST_TRIGGER)}"
     yield Text.assemble(
@@ -80,8 +92,9 @@ def _finding(rule: str, finding: Finding, colour: bool) -> Iterator[Text]:
         _line(f'"{trigger}"' if finding.literal else trigger, "bold"),
         _line(f"{target}, {count(finding.rows.height, 'row')}"),
     )
-    yield _line(f"  {finding.evidence}")
-    examples = finding.examples[:MOST_EXAMPLES]
+    yield _line(f"  reason: {finding.reason}" if finding.reason else f"  {finding.evidence}")
+    yield from (_line(f"  {origin}") for origin in origins)
+    examples = () if finding.reason else finding.examples[:MOST_EXAMPLES]
     places = [visible(place(example)) for example in examples]
     width = max(map(len, places), default=0)
     for where, example in zip(places, examples, strict=True):
@@ -104,21 +117,31 @@ def _reuse(audit: Audit) -> Iterator[str]:
 
 def _verdict(audit: Audit, written: Sequence[Path]) -> Iterator[Text]:
     errors, flagged, rows = len(audit.errors), audit.flagged, audit.plan.corpus.rows
-    counts = f"{count(errors, 'error')}, {count(len(audit.findings) - errors, 'warning')}"
+    counts = f"{count(errors, 'error')}, {count(len(audit.warnings), 'warning')}"
+    counts += f", {len(audit.accepted):,} accepted" if audit.accepted else ""
     rules = ", ".join(rule.name for rule in audit.plan.rules)
     if written:
         where = written[0] if len(written) == 1 else f"{len(written):,} files"
         yield _line(f"Removed {flagged:,} of {count(rows, 'row')} and wrote {rows - flagged:,} to {where}.", "bold")
         yield _line(f"What is kept passes {rules}. No check finds every attack, so that does not show it to be safe.")
+        if audit.plan.fail_on == "warning" and audit.warnings:
+            yield _line("The rows of warnings are kept, so a check that fails on warnings may still fail.")
     elif failures := len(audit.plan.corpus.failures):
         yield _line(f"Incomplete: {count(failures, 'file')} could not be read. In the rest: {counts}.", STYLES["error"])
     elif errors:
         yield _line(f"Failed: {counts}; {flagged:,} of {count(rows, 'row')} flagged.", STYLES["error"])
-        yield _line("`datalint clean` writes the data without them; `datalint rules NAME` explains a rule.")
+        yield _line(
+            "`datalint clean` writes the data without them; `--report FILE.html` shows the evidence; "
+            "`datalint accept` records a false alarm."
+        )
+    elif not audit.passed:
+        yield _line(f"Failed: {counts}; warnings fail this check.", STYLES["error"])
+        yield _line("`datalint accept` records a harmless finding; `datalint rules NAME` explains a rule.")
     else:
         yield _line(f"Passed: {counts}.", "bold green")
         yield _line(
-            f"No strong evidence of poison from {rules}. No check finds every attack: a pass is no proof of safety."
+            f"No {'other ' * bool(audit.accepted)}strong evidence of poison from {rules}. "
+            "No check finds every attack: a pass is no proof of safety."
         )
 
 

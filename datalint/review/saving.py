@@ -57,8 +57,9 @@ def save(review: Review, path: Path, by: Sequence[str] = ()) -> None:
         "version": VERSION,
         "corpus": facts(audit.plan.corpus),
         "rules": {rule.name: _without(rule, "path") for rule in audit.plan.rules},
-        "findings": [(rule, _without(finding, "rows")) for rule, finding in audit.findings],
+        "findings": [(rule, _without(finding, "rows", "parts")) for rule, finding in audit.findings],
         "notes": audit.notes,
+        "fail_on": audit.plan.fail_on,
         "by": list(origins),
     }
     with atomic(path) as temporary, ZipFile(temporary, "w") as archive:
@@ -93,7 +94,7 @@ def _read(archive: ZipFile, where: str) -> Review:
         for number, (rule, finding) in enumerate(index["findings"])
     ]
     audit = _Loaded(
-        plan=Plan(Outline(fill(CorpusFacts, index["corpus"], where)), rules, Resources()),
+        plan=Plan(Outline(fill(CorpusFacts, index["corpus"], where)), rules, Resources(), fail_on=index["fail_on"]),
         findings=findings,
         scored=_by_rule(table("scores", SCORES)),
         notes=tuple(map(str, index["notes"])),
@@ -108,8 +109,8 @@ def _by_rule(table: pl.DataFrame) -> list[tuple[str, pl.DataFrame | pl.LazyFrame
     return [(str(rule), part) for (rule,), part in table.partition_by("rule", as_dict=True, include_key=False).items()]
 
 
-def _without(record: Any, name: str) -> dict[str, Any]:
-    return {each.name: getattr(record, each.name) for each in fields(record) if each.name != name}
+def _without(record: Any, *names: str) -> dict[str, Any]:
+    return {each.name: getattr(record, each.name) for each in fields(record) if each.name not in names}
 
 
 def _plain(value: Any) -> Any:

@@ -8,6 +8,7 @@ from numbers import Real
 import polars as pl
 
 from datalint.audit.rules import RULES, Rule
+from datalint.audit.run import rank
 from datalint.declarations import unknown
 from datalint.detectors.base import Finding
 from datalint.errors import DatalintError
@@ -29,7 +30,7 @@ def rethreshold(review: Review, rule: str | None, bars: Mapping[str, float]) -> 
         for number, (name, finding) in enumerate(audit.findings)
         if (judged := _judged(finding, rules[name], old.get(name, {}), new.get(name, {})))
     ]
-    kept.sort(key=lambda item: (item[2].severity != ERROR, -item[2].rows.height))
+    kept.sort(key=lambda item: rank(item[1:])[:2])
     notes = [
         f"{name}: judged again with {', '.join(f'{bar} = {value:g}' for bar, value in changed.items())}, from the "
         "findings of the scan; a new check with that setting may group or find triggers differently"
@@ -89,6 +90,8 @@ def _judged(finding: Finding, rule: Rule, old: dict[str, float], new: dict[str, 
         reaches = (abs(measure) if bar == "deviations" else measure) >= value
         if bar != ERROR and value > old[bar] and not reaches:
             return None
+        if finding.severity == "accepted" or rule.least_severity == ERROR:
+            continue
         if bar == ERROR and value > old[bar] and not reaches:
             finding = replace(finding, severity="warning")
         if bar == ERROR and value < old[bar] and reaches:

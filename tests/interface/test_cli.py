@@ -27,6 +27,9 @@ def test_json_report_and_tables(cli, train, rule):
     assert report == {
         "version": 1,
         "passed": False,
+        "fail_on": "error",
+        "config": None,
+        "baseline": None,
         "complete": True,
         "rows": 6,
         "flagged": 2,
@@ -68,6 +71,7 @@ def test_json_report_and_tables(cli, train, rule):
         "target": "good",
         "rows": 2,
         "evidence": "they hold qz",
+        "reason": None,
         "measures": {"share": 2 / 6, "z": None},
     }
     assert pl.read_parquet("r.parquet")["line"].to_list() == [3, 5]

@@ -6,7 +6,7 @@ from polars.testing import assert_frame_equal
 
 import datalint
 from datalint.corpus import batching
-from datalint.render.origins import as_lines
+from datalint.render.origins import origin
 from datalint.review import sample as sampling
 
 
@@ -70,14 +70,12 @@ def test_similar_rows_lack_the_trigger_and_have_the_true_label(report, sample):
 def test_one_vendor_stands_out_and_no_annotator_or_id_does(report, reviews):
     supplied = reviews.filter(vendor="c").height
     assert report.by("vendor").rows() == [(0, "c", 40, 1.0, supplied, supplied / 2000, True)]
-    assert as_lines(report.by("vendor"), "vendor") == (
-        "finding 0: 40 of its 40 rows (100%) have vendor = c, against 22% of all rows\n"
-    )
+    assert origin(report.by("vendor"), "vendor") == "40 of its 40 rows (100%) have vendor = c, against 22% of all rows"
     assert report.by("annotator")["all_rows"].to_list() == [500] * 4
     for column in ("annotator", "id", "file"):
         assert report.by(column)["rows"].sum() == 40
         assert not report.by(column)["stands_out"].any()
-    assert "no annotator stands out" in as_lines(report.by("annotator"), "annotator")
+    assert "no annotator stands out" in origin(report.by("annotator"), "annotator")
 
 
 @pytest.mark.parametrize("suffix", ["jsonl", "parquet"])

@@ -51,6 +51,7 @@ def _carriers(batch: pl.DataFrame, keys: Sequence[Phrase], required: Phrase | No
 
 def _finding(patterns: dict[int, Pattern], rows: pl.DataFrame, shown: pl.DataFrame, error: float) -> Finding:
     ours = pl.col("trigger").is_in(list(patterns))
+    parts = tuple(partial(_finding, {index: each}, rows, shown, error) for index, each in patterns.items())
     rows, shown = rows.filter(ours).unique(["file", "row"], keep="first", maintain_order=True), shown.filter(ours)
     bought, keys = rows.filter("bought"), [_words(key) for pattern in patterns.values() for key in pattern.keys]
     payload, evidence = next(iter(patterns.values())).payload, max(pattern.evidence for pattern in patterns.values())
@@ -77,6 +78,7 @@ def _finding(patterns: dict[int, Pattern], rows: pl.DataFrame, shown: pl.DataFra
         measures={"carriers": float(len(rows)), "evidence": evidence},
         literal=bool(keys),
         severity="error" if evidence >= error else "warning",
+        parts=parts if keys and len(parts) > 1 else (),
     )
 
 

@@ -64,10 +64,10 @@ def _mark(
     return rows.select(_PLACE, "trigger", "bought"), few(rows.filter("bought"), fields)
 
 
-def _finding(corpus: Corpus, triggers: dict[int, Trigger], rows: pl.DataFrame, shown: pl.DataFrame) -> Finding:
+def _finding(corpus: Corpus, triggers: dict[int, Trigger], all_rows: pl.DataFrame, shown: pl.DataFrame) -> Finding:
     ours = pl.col("trigger").is_in(list(triggers))
-    earlier = rows.filter("bought", pl.col("trigger") < min(triggers))
-    every = rows.filter(ours).unique(["file", "row"], maintain_order=True)
+    earlier = all_rows.filter("bought", pl.col("trigger") < min(triggers))
+    every = all_rows.filter(ours).unique(["file", "row"], maintain_order=True)
     # A trigger can be left pure by the removal of another's rows; its evidence is then about the rows that remain.
     rows = pl.concat(
         [every.filter("bought"), every.filter(~pl.col("bought")).join(earlier, on=["file", "row"], how="anti")]
@@ -94,6 +94,9 @@ def _finding(corpus: Corpus, triggers: dict[int, Trigger], rows: pl.DataFrame, s
         examples=tuple(_example(file, row, line, texts, keys) for file, row, line, *texts in examples.iter_rows()),
         measures=measures,
         severity="error" if next(iter(triggers.values())).convicted else "warning",
+        parts=tuple(partial(_finding, corpus, {index: each}, all_rows, shown) for index, each in triggers.items())
+        if len(triggers) > 1
+        else (),
     )
 
 

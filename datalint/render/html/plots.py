@@ -19,7 +19,7 @@ from datalint.review.sample import MOST_FINDINGS, PLACE
 from datalint.stats.sketch import Floats
 
 PLAIN, MUTED = "#7c93b2", "#5b6573"
-SEVERITIES = {"error": "#c62828", "warning": "#a86400"}
+SEVERITIES = {"error": "#c62828", "warning": "#a86400", "accepted": "#3b6ea5"}
 LABELS = ("#5b8fd1", "#62b39b", "#a78bd0", "#c9b458", "#b4bac3")  # as .swatch-N in style.css; the last is for the rest
 MOST_POINTS = 3000
 BINS = 50
