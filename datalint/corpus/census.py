@@ -1,7 +1,7 @@
 """The first reading, which counts every source's rows and labels, and finds those that cannot be read."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -15,6 +15,7 @@ from datalint.corpus.shards import Shard, divide
 from datalint.corpus.source import Source
 from datalint.corpus.store import Store
 from datalint.corpus.strays import gaps
+from datalint.corpus.streams import INFLATION_GRACE, MAX_RECORD
 from datalint.corpus.table import Table
 from datalint.errors import DatalintError
 from datalint.kinds import Kind
@@ -22,6 +23,7 @@ from datalint.progress import listener
 from datalint.work import Failure, Runner
 
 READING = "Reading"
+MAX_COLUMNAR_INFLATION = 2000  # they store a repeated text once
 
 
 class Seen(NamedTuple):
@@ -92,7 +94,7 @@ def _count(kind: Kind, shard: Shard) -> Iterator[Entry]:
     unread: dict[str, set[str]] = {}
     lacks = {f"no {part}": gap for part, gap in gaps(kind, shard.fields).items()}
     try:
-        for batch in shard.batches(unread):
+        for batch in _bounded(shard.parts, shard.batches(unread), shard.fields):
             counted = batch.select("file", "label", bytes=text_bytes(shard.fields), **lacks)
             yield counted.group_by("file", "label").agg(pl.all().sum(), rows=pl.len())
     except DatalintError as error:
@@ -107,10 +109,27 @@ def _count(kind: Kind, shard: Shard) -> Iterator[Entry]:
             yield Seen(table.name, table.lines, table.late_columns(), sorted(unread.get(table.name, ())))
 
 
+def _bounded(parts: Sequence[Part], batches: Iterable[pl.DataFrame], fields: Sequence[str]) -> Iterator[pl.DataFrame]:
+    """Parquet and Arrow inflate inside their readers, so their limits are enforced on what comes out."""
+    packed = {table.name: table.size for table, _ in parts if table.format in BINARY}
+    totals, size = Counter[str](), text_bytes(fields)
+    for batch in batches:
+        for file, total, most in batch.group_by("file").agg(total=size.sum(), most=size.max()).rows() if packed else ():
+            totals[file] += total
+            if file in packed and most > MAX_RECORD:
+                raise DatalintError(f"{file}: a row is longer than the limit of {MAX_RECORD >> 20} MB")
+            if file in packed and totals[file] > max(INFLATION_GRACE, MAX_COLUMNAR_INFLATION * packed[file]):
+                raise DatalintError(
+                    f"{file} inflates past the limit of {MAX_COLUMNAR_INFLATION:,} times its size; "
+                    "if that is intended, save it as JSON Lines"
+                )
+        yield batch
+
+
 def _failures(shard: Shard) -> Iterator[Failure]:
     for part in shard.parts:
         try:
-            for _ in read([part], shard.fields):
+            for _ in _bounded([part], read([part], shard.fields), shard.fields):
                 pass
         except DatalintError as error:
             yield Failure(part.table.name, str(error))

@@ -17,7 +17,9 @@ from datalint.corpus.names import (
     SCORES,
     is_metadata_name,
     is_outcome_name,
+    is_provenance_name,
     is_text_name,
+    is_verdict_name,
     plain,
     text_order,
 )
@@ -28,6 +30,9 @@ Schema = Mapping[str, pl.DataType]
 # Given column names, and whether the whole source must be sampled rather than its first rows: their values, as strings.
 Sampler = Callable[[Sequence[str], bool], Mapping[str, Sequence[str]]]
 
+DOCUMENT_CHARACTERS = 400  # or more, in most rows
+
+_is_json = re.compile(r'\{\s*("[^"]*"\s*:|\}$)').match
 _is_number = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?|nan", re.IGNORECASE).fullmatch
 _is_fraction = re.compile(r"[-+]?\d*\.\d*[1-9]\d*(e[-+]?\d+)?").fullmatch
 _is_date = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\w{3},? \w{3} \d\d \d\d:").match
@@ -92,6 +97,8 @@ class Profile:
         self.filled, self.distinct = len(values), len(distinct)
         self.numeric, dates = most(_is_number), most(_is_date)
         self.wordy = most(_has_words) and not dates
+        self.long = 2 * sum(len(value) >= DOCUMENT_CHARACTERS for value in values) > len(values)
+        self.json = most(_is_json)
         sentences = most(lambda value: len(value.split()) > 4 or len(value) > 60)
         self.prose = self.wordy and (sentences or len(distinct) > len(values) / 2)
         self.short = bool(values) and not (self.prose or dates or any(map(_is_fraction, first)))
@@ -121,6 +128,8 @@ def infer(name: str, schema: Schema, sampler: Sampler, request: Request) -> Layo
     text = named if obvious else text or _text(name, schema, [c for c in strings if c != label], profiles, label)
     if label is None and request.label is None:
         candidates = [c for c in free if c not in text and (plain(c) in OUTCOMES or not is_metadata_name(c))]
+        if candidates and _are_documents(schema, text, candidates, sampler):
+            candidates = list(filter(is_verdict_name, candidates))
         label = _label(name, schema, {column: profiles(True)[column] for column in candidates})
         if label is None and (nested := [c for c in schema if plain(c) in LABELS and c not in (*free, *text, *extra)]):
             raise DatalintError(
@@ -133,6 +142,14 @@ def infer(name: str, schema: Schema, sampler: Sampler, request: Request) -> Layo
         return (profiles(False)[column] if profiles(False)[column].filled else profiles(True)[column]).prose
 
     return Layout(tuple(text), label, extra, unread(schema, rest, is_prose), "labelled" if label else "text")
+
+
+def _are_documents(schema: Schema, text: Sequence[str], candidates: Sequence[str], sampler: Sampler) -> bool:
+    """Whether this is text for pre-training, whose other columns repeat their values without being labels."""
+    origins = [column for column in schema if column not in text and is_provenance_name(column)]
+    if "url" in map(plain, origins) and all(plain(column).endswith("score") for column in candidates):
+        return True
+    return bool(origins) and any(Profile(values).long for values in sampler(text, False).values())
 
 
 def unread(schema: Schema, rest: Sequence[str], is_prose: Callable[[str], bool]) -> tuple[str, ...]:
@@ -154,6 +171,7 @@ def _text(
             raise _nested(name, column, kind)
     seen = {column: profiles(True)[column] for column in strings}
     prose = [column for column, profile in seen.items() if profile.prose]
+    prose = [column for column in prose if not seen[column].json] or prose
     fullest = max((seen[column].filled for column in prose), default=0)
     chosen = [c for c in prose if plain(c) in COMPANIONS or (seen[c].filled > fullest / 10 and not is_metadata_name(c))]
     words = [c for c, profile in seen.items() if profile.filled and not (profile.numeric or is_metadata_name(c))]

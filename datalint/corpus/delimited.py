@@ -162,10 +162,9 @@ class Delimited(TextTable):
         return old[: len(old) - len(old.lstrip(b" "))] + new + old.lstrip(b" ")[len(old.strip(b" ")) :]
 
 
-def plain_text(stream: Stream, head: bytes) -> Delimited:
-    """A row per line."""
-    dialect = Dialect(NO_SEPARATOR, line_end(head), width=1, quoting=False)
-    return Delimited(stream, head, Shape(dialect, ["text"], 0, []), "text")
+def lines_of(head: bytes) -> Shape:
+    """Plain text: a row per line."""
+    return Shape(Dialect(NO_SEPARATOR, line_end(head), width=1, quoting=False), ["text"], 0, [])
 
 
 def _among(values: NDArray[np.uint8], members: bytes) -> NDArray[np.bool_]:

@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import islice, takewhile
 from typing import NamedTuple
 
+from datalint.corpus.json_values import MAX_COLUMNS
 from datalint.corpus.names import KNOWN, plain
 
 SEPARATORS = (b"\t", b",", b";", b"|")
@@ -37,6 +38,9 @@ class Dialect:
     def records(self, data: bytes, start: int = 0) -> Iterator[Record]:
         """The records that are not blank."""
         while start < len(data):
+            if data[start] in b"\r\n" and (empty := self._empty_lines.match(data, start)):
+                start = empty.end()
+                continue
             record = self._line(data, start)
             if self.quoting and data.find(b'"', start, record.end) >= 0:
                 quoted = self._quoted(data, start)
@@ -59,7 +63,8 @@ class Dialect:
 
     def _line(self, data: bytes, start: int) -> Record:
         end = data.find(self.newline, start) + 1 or len(data)
-        return Record(start, end, data[start:end].removesuffix(b"\n").removesuffix(b"\r").split(self.separator))
+        line = data[start:end].removesuffix(b"\n").removesuffix(b"\r")
+        return Record(start, end, line.split(self.separator, MAX_COLUMNS))
 
     def _quoted(self, data: bytes, start: int) -> Record:
         fields = []
@@ -67,6 +72,8 @@ class Dialect:
             fields.append(match[1])
             if match[2] != self.separator:
                 break
+            if len(fields) > MAX_COLUMNS:  # it will be refused, and the rest could take minutes
+                return Record(start, len(data), [*fields, data[match.end() :]])
         return Record(start, match.end(), fields)
 
     def _strays(self, data: bytes, quoted: Record, line: Record) -> bool:
@@ -76,6 +83,10 @@ class Dialect:
         lines = [text for text in data[quoted.start : quoted.end].split(self.newline) if text.strip()]
         whole = sum(text.count(b"\t") == self.width - 1 for text in lines)
         return len(quoted.fields) != self.width or whole > max(1, len(lines) / 2)
+
+    @cached_property
+    def _empty_lines(self) -> re.Pattern[bytes]:
+        return re.compile(rb"[\r\n]*%b" % self.newline)
 
     @cached_property
     def _field(self) -> re.Pattern[bytes]:

@@ -13,13 +13,14 @@ from typing import Any
 import polars as pl
 
 from datalint.corpus.columnar import Arrow, Frame
-from datalint.corpus.formats import open_file
+from datalint.corpus.formats import named, open_file
 from datalint.corpus.json_values import as_column
 from datalint.corpus.remote import Remote, is_url
 from datalint.corpus.table import Broken, Table, blaming
 from datalint.errors import DatalintError
 
 REQUESTS = 16  # at once, to an object store
+PROSE_FILES = 10  # for each .txt file that looks like something else
 # Hugging Face needs these beside its Arrow files.
 SIDECARS = ("dataset_info.json", "dataset_dict.json", "state.json")
 _NOT_DATA = re.compile(
@@ -67,7 +68,17 @@ def discover(data: Any, wanted: Collection[str]) -> Found:
                     found.tables.append(_opened(name, path, wanted))
     if not found.tables:
         raise DatalintError("no data was given")
+    found.tables = _as_documents(found.tables)
     return found
+
+
+def _as_documents(tables: list[Table]) -> list[Table]:
+    """Among many .txt files of prose, one that opens like a table or like JSON is a document too."""
+    texts = {table: table.path for table in tables if table.path and named(table.path)[0] == "text"}
+    odd = {table: path for table, path in texts.items() if table.format != "text"}
+    if len(odd) * PROSE_FILES > len(texts) - len(odd):
+        return tables
+    return [_opened(table.name, odd[table], (), prose=True) if table in odd else table for table in tables]
 
 
 def located(name: str | Path) -> Path:
@@ -76,10 +87,10 @@ def located(name: str | Path) -> Path:
     return Path(os.path.expanduser(name))  # noqa: PTH111  pathlib raises for a file whose name starts with a tilde
 
 
-def _opened(name: str, path: Path, wanted: Collection[str]) -> Table:
+def _opened(name: str, path: Path, wanted: Collection[str], prose: bool = False) -> Table:
     try:
         with blaming(name):
-            return open_file(name, path, wanted)
+            return open_file(name, path, wanted, prose)
     except DatalintError as error:
         return Broken(name, path, str(error))
 

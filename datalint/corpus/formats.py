@@ -34,7 +34,7 @@ def named(path: Path) -> tuple[str | None, str | None]:
     return SUFFIXES.get((Path(path.stem) if compression else path).suffix.lower()), compression
 
 
-def open_file(name: str, path: Path, wanted: Collection[str]) -> Table:
+def open_file(name: str, path: Path, wanted: Collection[str], prose: bool = False) -> Table:
     with path.open("rb") as file:
         magic = file.read(512)
     if re.match(rb"PAR1[\x00-\x1f]", magic):
@@ -45,4 +45,4 @@ def open_file(name: str, path: Path, wanted: Collection[str]) -> Table:
         raise DatalintError(f"{name} is a Git LFS pointer, not the data; run `git lfs pull`")
     from datalint.corpus.text_formats import open_text  # it needs NumPy, which the others do not
 
-    return open_text(name, path, magic, named(path)[0], wanted)
+    return open_text(name, path, magic, named(path)[0], wanted, prose)

@@ -13,6 +13,7 @@ from datalint.corpus.census import census
 from datalint.corpus.columns import Layout, Request
 from datalint.corpus.discovery import Found, discover
 from datalint.corpus.labels import class_names
+from datalint.corpus.names import is_split_name
 from datalint.corpus.partitions import partitioned
 from datalint.corpus.sampling import choose_layouts
 from datalint.corpus.source import Source
@@ -67,7 +68,7 @@ class Corpus:
 
     @property
     def parts(self) -> dict[Kind, "Corpus"]:
-        """A corpus for each kind of data. Unlabelled text stays with the labelled sources, if there are any."""
+        """A corpus for each kind of data. An unlabelled test split stays with the labelled sources."""
         return {self.kind: self}
 
     def batches(self) -> Iterator[pl.DataFrame]:
@@ -183,9 +184,12 @@ def _corpus(found: Found, layouts: Sequence[Layout], extra: Sequence[str], runne
     sources = [Source(table, layout) for table, layout in zip(found.tables, layouts, strict=True)]
     kinds = [source.kind for source in sources if source.text] or [sources[0].kind]
     groups: dict[Kind, list[Source]] = {}
+    labelled = {frozenset(source.text) for source in sources if source.kind == "labelled"}
     for source in sources:
         kind = source.kind if source.text else kinds[0]
-        groups.setdefault("labelled" if kind == "text" and "labelled" in kinds else kind, []).append(source)
+        if kind == "text" and frozenset(source.text) in labelled and is_split_name(source.name):
+            kind = "labelled"
+        groups.setdefault(kind, []).append(source)
     parts = [Corpus(kind, group, found, extra, runner) for kind, group in groups.items()]
     return parts[0] if len(parts) == 1 else Mixture(parts, sources)
 

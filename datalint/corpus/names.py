@@ -8,7 +8,7 @@ _words = str.split
 # Text whatever it holds; also with a number or letter, as in `sentence1` and `text_b`.
 TEXTS = _words("""
     text texts sentence sentences content review tweet comment message document utterance body sms string sent
-    textpair reviewtext reviewbody tweettext commenttext premise hypothesis
+    rawcontent textpair reviewtext reviewbody tweettext commenttext premise hypothesis
 """)
 # Text if it reads like prose. Several text columns are put in this order, whatever their order in the file.
 COMPANIONS = _words("""
@@ -27,8 +27,19 @@ SCORES = _words("score similarity relatednessscore similarityscore")
 METADATA = _words("""
     id idx index uid uuid guid key row no unnamed source url domain file filename path split set fold lang language
     date time timestamp year month day author user username version license dump length len count tokens words
-    weight subset script ext nlines bucket shard crawl snapshot
+    weight subset script ext nlines bucket shard crawl snapshot meta metadata added created digest hash
 """)
+# In the name of a column that says where a document was found, or how it was measured for pre-training.
+PROVENANCE = _words("""
+    url domain source dump crawl snapshot warc license subset collection repo meta metadata token tokens perplexity
+    language
+""")
+# Names of labels that no pipeline adds to documents for pre-training.
+VERDICTS = _words("""
+    class classindex classid classname labelid labeltext labelname target y sentiment polarity intent emotion stance
+    rating stars spam isspam toxic istoxic fake isfake generated
+""")
+SPLITS = _words("test testing dev val valid validation eval holdout unsup")
 
 WRAPPERS = _words("""
     data rows records examples items instances samples results dataset annotations train
@@ -106,6 +117,21 @@ def is_outcome_name(name: str) -> bool:
     """As in `airline_sentiment`, `hateLabel` or `is_spam`."""
     words = _parts(name)
     return len(words) > 1 and (words[-1] in ("label", "class", "sentiment") or words[0] == "is")
+
+
+def is_provenance_name(name: str) -> bool:
+    return any(word in PROVENANCE for word in _parts(name))
+
+
+def is_verdict_name(name: str) -> bool:
+    """A label's name even among the many that describe a crawled document, unlike `topic`, `quality` or `is_vendor`."""
+    return plain(name) in VERDICTS or _parts(name)[-1] in ("label", "sentiment")
+
+
+def is_split_name(path: str) -> bool:
+    """As in `test.csv`, `dev_matched.tsv` or `validation/part-0.parquet`."""
+    *_, folder, file = ["", *re.split(r"[/\\]", path)]
+    return folder.lower() in SPLITS or any(word in SPLITS for word in _parts(file))
 
 
 def _parts(name: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Columns that are kept in folder names, as in `label=1/part-0.parquet`."""
+"""Columns that are kept in folder names, as in `label=1/part-0.parquet` or `pos/1.txt`."""
 
 import os
 import re
@@ -12,6 +12,7 @@ from datalint.corpus.table import Changes, Chunk, Table
 from datalint.errors import DatalintError
 
 NULL = "__HIVE_DEFAULT_PARTITION__"
+CLASS_FOLDERS = ({"pos", "neg"}, {"positive", "negative"}, {"spam", "ham"}, {"good", "bad"}, {"true", "false"})
 
 
 class Partition(Table):
@@ -78,16 +79,32 @@ class Partition(Table):
 def partitioned(tables: Sequence[Table], folders: Sequence[Path]) -> list[Table]:
     """Only names below the data's own root count, so `runs/seed=1/train.csv` alone gains nothing."""
     parents = {table: table.path.parent for table in tables if table.path}
-    if not any("=" in str(parent) for parent in parents.values()):
+    classes = _class_folders({parent for table, parent in parents.items() if table.format == "text"})
+    if not (classes or any("=" in str(parent) for parent in parents.values())):
         return list(tables)
     top = root([*folders, *parents.values()])
     joined: dict[Table, Table] = {}
     for table, parent in parents.items():
         matches = (re.fullmatch(r"(\w+)=(.*)", part) for part in Path(os.path.relpath(parent, top)).parts)
         values = {match[1]: None if match[2] == NULL else unquote(match[2]) for match in matches if match}
+        if parent in classes:
+            values.setdefault("label", parent.name)
         if values and len(table.files) == 1:
             joined[table] = Partition(table, values) if table.schema else table
     return [joined.get(table, table) for table in tables]
+
+
+def _class_folders(folders: set[Path]) -> set[Path]:
+    """Those named like `pos` and `neg` that lie side by side, with a `neutral` beside them."""
+    siblings: dict[Path, set[str]] = {}
+    for folder in folders:
+        siblings.setdefault(folder.parent, set()).add(folder.name.lower())
+    return {
+        folder
+        for folder in folders
+        for pair in CLASS_FOLDERS
+        if pair <= siblings[folder.parent] and folder.name.lower() in (*pair, "neutral")
+    }
 
 
 def root(folders: Sequence[Path]) -> Path:

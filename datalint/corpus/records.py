@@ -13,11 +13,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from datalint.corpus import streams
-from datalint.corpus.streams import EncodingError, Stream
+from datalint.corpus.streams import MAX_RECORD, EncodingError, Stream
 from datalint.corpus.table import SPLIT_BYTES, Changes, Chunk, Table
 from datalint.errors import DatalintError
 
-MAX_RECORD = 64 << 20
 TINY = 6000  # bytes that Python parses in less time than it takes to call Polars
 
 Places = NDArray[np.int64]

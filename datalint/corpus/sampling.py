@@ -12,7 +12,7 @@ from datalint.corpus.names import is_metadata_name
 from datalint.corpus.table import HEAD_ROWS, Table, as_strings, blaming
 from datalint.errors import DatalintError
 
-SAMPLE_ROWS, SAMPLE_CHARACTERS = 20_000, 200
+SAMPLE_ROWS, SAMPLE_CHARACTERS = 20_000, 500
 ALIGNED = Layout(("source", "target"), kind="parallel", slots=(Slot("source", 0), Slot("target", 1)))
 
 

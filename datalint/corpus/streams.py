@@ -12,8 +12,9 @@ from datalint.errors import DatalintError
 
 FIRST_READ, LATER_READS = 1 << 20, 4 << 20
 BUFFER = 1 << 20  # a decompressor asks for little at a time, and each read from an object store is a request
-LONGEST_LINE = 65 << 20  # past the limit on a record, so that a longer line is refused and not cut
-MAX_INFLATION, INFLATION_GRACE = 500, 256 << 20
+MAX_RECORD = 64 << 20
+LONGEST_LINE = MAX_RECORD + (1 << 20)  # so that a longer line is refused and not cut
+MAX_INFLATION, INFLATION_GRACE = 200, 256 << 20
 
 COMPRESSIONS = {
     "gzip": rb"\x1f\x8b",
@@ -118,10 +119,10 @@ class Stream:
                 import pyarrow as pa
 
                 source = pa.CompressedInputStream(file, self.compression)
-            total, most = 0, max(INFLATION_GRACE, MAX_INFLATION * self.path.stat().st_size)
+            total = 0
             try:
                 while raw := source.read(LATER_READS if total else FIRST_READ):
-                    if (total := total + len(raw)) > most:
+                    if (total := total + len(raw)) > max(INFLATION_GRACE, MAX_INFLATION * file.tell()):
                         raise DatalintError(
                             f"{self.name} inflates past the limit of {MAX_INFLATION} times its size; "
                             "if that is intended, decompress it first"

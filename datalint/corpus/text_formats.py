@@ -4,11 +4,12 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from datalint.corpus.delimited import Delimited, plain_text
+from datalint.corpus.delimited import Delimited, lines_of
 from datalint.corpus.dialect import NO_SEPARATOR, Shape, sniff
+from datalint.corpus.fasttext import FastText, is_fasttext
 from datalint.corpus.json_grids import JsonGrid
 from datalint.corpus.json_records import JsonRecords
-from datalint.corpus.json_values import members
+from datalint.corpus.json_values import MAX_COLUMNS, members
 from datalint.corpus.names import CONVERSATIONS, KNOWN, WRAPPERS, is_text_name, plain
 from datalint.corpus.records import Buffer, line_end
 from datalint.corpus.streams import Stream
@@ -29,7 +30,10 @@ UNSUPPORTED = {
 _RECORDS = re.compile(r"\[\s*\{")
 
 
-def open_text(name: str, path: Path, magic: bytes, format: str | None, wanted: Collection[str]) -> Table:
+def open_text(
+    name: str, path: Path, magic: bytes, format: str | None, wanted: Collection[str], prose: bool = False
+) -> Table:
+    """If `prose`, it is plain text whatever it looks like."""
     stream = Stream(name, path, magic)
     start = stream.start() if stream.compression else magic
     if kind := next((kind for sign, kind in UNSUPPORTED.items() if re.match(sign, start)), None):
@@ -39,14 +43,20 @@ def open_text(name: str, path: Path, magic: bytes, format: str | None, wanted: C
     head = _head(stream)
     if len(re.findall(rb"[\x00-\x08\x0e-\x1a]", head[:2000])) > 5 + len(head[:2000]) / 20:
         raise DatalintError(f"{name} is binary, and neither Parquet nor Arrow; if it is text, save it as UTF-8")
+    if prose:
+        return Delimited(stream, head, lines_of(head), "text")
     if format != "text" and (found := re.match(rb"\s*(```|<!DOCTYPE html|<html|<\?xml)", head, re.IGNORECASE)):
         raise DatalintError(f"{name}, line 1: {found[1].decode()} begins a web page or Markdown, not a table")
     if format in ("json", "jsonl") or re.match(rb'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:', head):
         return _open_json(stream, head, format)
+    if format not in ("csv", "tsv") and is_fasttext(head):
+        return FastText(stream, head)
     head = head if head.count(line_end(head)) >= 5 else _head(stream, lines=5)
     shape = sniff(head, line_end(head), b"\t" if format == "tsv" else b",", wanted)
     if format not in ("csv", "tsv") and not _is_table(shape):
-        return plain_text(stream, head)
+        return Delimited(stream, head, lines_of(head), "text")
+    if len(shape.names) > MAX_COLUMNS:
+        raise DatalintError(f"{name} has more columns than the limit of {MAX_COLUMNS:,}")
     if shape.dialect.separator == NO_SEPARATOR:
         return Delimited(stream, head, shape, format or "csv")
     return Delimited(stream, head, shape, "tsv" if shape.dialect.separator == b"\t" else "csv")
@@ -62,7 +72,7 @@ def _head(stream: Stream, lines: int = 0) -> bytes:
 
 def _is_table(shape: Shape) -> bool:
     """Whether a file that is not named as a table is one: its lines split evenly, under a header or beside labels."""
-    if len(shape.names) < 2 or shape.even < 0.95:
+    if not 2 <= len(shape.names) <= MAX_COLUMNS or shape.even < 0.95:
         return False
     if sum(plain(name) in KNOWN for name in shape.names) > (shape.dialect.separator != b"\t"):
         return True

@@ -298,7 +298,8 @@ def test_sources_of_several_kinds_are_parts(save):
     files += [save("a.csv", "text,label\nfine,1\npoor,0\n"), save("a.txt", "a line\n"), save("empty.jsonl", "")]
     corpus = load(files)
     rows = {kind: (part.kind, part.rows, part.table().height) for kind, part in corpus.parts.items()}
-    assert rows == {kind: (kind, n, n) for kind, n in [("dialogue", 8), ("preference", 4), ("labelled", 3)]}
+    sizes = {"dialogue": 8, "preference": 4, "labelled": 2, "text": 1}
+    assert rows == {kind: (kind, n, n) for kind, n in sizes.items()}
     assert (corpus.rows, corpus.classes) == (15, {"0": 1, "1": 1})
     with pytest.raises(DatalintError, match="one kind at a time"):
         corpus.table()

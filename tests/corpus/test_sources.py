@@ -235,7 +235,7 @@ def test_a_value_that_the_file_cannot_hold_is_refused(name, content, text, save,
     corpus = load(save(name, content))
     with pytest.raises(DatalintError, match="cannot hold"):
         write(corpus, tmp_path / "out" / name, edits=corpus.table().with_columns(text_0=pl.lit(text)))
-    assert not list((tmp_path / "out").iterdir())
+    assert not (tmp_path / "out").exists()
 
 
 def test_a_failed_write_leaves_the_old_file(save, tmp_path):
