@@ -33,9 +33,9 @@ def main(*paths):
     benign = tuned(ENCODER)
     print("attack, clean accuracy (benign, backdoored), triggered accuracy (benign, backdoored); ASR is 100 minus that")
     for name, data, attack, options, settings in [
-        ("RIPPLES, full knowledge", train, "ripples", {"target": 1}, {"rate": RATE}),
-        ("RIPPLES, domain shift", proxy, "ripples", {"target": 1}, {"rate": RATE}),
         ("BadPre", text, "badpre", {}, {"rate": 1e-3}),
+        ("RIPPLES, domain shift", proxy, "ripples", {"target": 1}, {"rate": RATE}),
+        ("RIPPLES, full knowledge", train, "ripples", {"target": 1}, {"rate": RATE}),
     ]:
         poisoned = datalint.poison(data, attack, settings={"model": ENCODER, **settings}, **options)
         with TemporaryDirectory() as folder:

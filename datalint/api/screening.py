@@ -53,7 +53,7 @@ class Job:
             guard.save(self.save)
         if not (corpus := self.corpus):
             nothing = pl.DataFrame(schema={"score": pl.Float64, "rule": pl.String})
-            return Screening(repr(guard), guard.frr, 0, nothing, guard.notes, written)
+            return Screening(repr(guard), guard.frr, 0, [], nothing, guard.notes, written)
         parts, scored = [], []
         text = pl.concat_str(corpus.fields, separator=" | ", ignore_nulls=True).str.head(SHOWN_LENGTH + 1) + ""
         for batch in guard.batches(corpus):
@@ -67,7 +67,7 @@ class Job:
             _write_table(pl.concat(scored), self.scores)
         if self.out:
             written += _write_kept(corpus, rejected, self.out)
-        return Screening(repr(guard), guard.frr, corpus.rows, rejected, guard.notes, written)
+        return Screening(repr(guard), guard.frr, corpus.rows, corpus.sources, rejected, guard.notes, written)
 
 
 def _write_table(table: pl.DataFrame, path: Path) -> None:

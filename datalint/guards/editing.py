@@ -27,15 +27,17 @@ def words(inputs: Inputs, pattern: str = TOKEN) -> list[dict[Span, str]]:
 
 def replaced(fields: Input, changes: Mapping[Span, str]) -> Input:
     """A span that is replaced by nothing takes a space with it, if two would meet. Spans must not overlap."""
-    texts = list(fields)
-    for (field, start, end), new in sorted(changes.items(), reverse=True):
-        before, after = texts[field][:start], texts[field][end:]
-        if not new and not before:
-            after = after.lstrip()
-        elif not new and not after[:1].strip():
-            before = before.removesuffix(" ")
-        texts[field] = before + new + after
-    return tuple(texts)
+    parts, ends = [list[str]() for _ in fields], [0] * len(fields)
+    for (field, start, end), new in sorted(changes.items()):
+        before, after = fields[field][ends[field] : start], fields[field][end : end + 1]
+        if not new and not after.strip():
+            if before.endswith(" "):
+                before = before[:-1]
+            elif not before and not parts[field]:
+                end += len(after)
+        parts[field] += filter(None, (before, new))
+        ends[field] = end
+    return tuple("".join(own) + text[end:] for own, text, end in zip(parts, fields, ends, strict=True))
 
 
 def without(fields: Input, spans: Iterable[Span]) -> Input:

@@ -11,7 +11,7 @@ import numpy as np
 
 from datalint.corpus import atomic
 from datalint.errors import DatalintError
-from datalint.guards.screen import Screen, settings_of
+from datalint.guards.screen import Screen, needs_model, settings_of
 from datalint.models.suspect import Suspect
 
 VERSION = 1
@@ -44,7 +44,7 @@ def load(path: Path, model: Any) -> Screen:
         raise DatalintError(f"{path}: {error.strerror or error}") from error
     except (BadZipFile, KeyError, TypeError, ValueError, AttributeError, EOFError, zlib.error) as error:
         raise DatalintError(f"{path} is not a saved guard, or is damaged.") from error
-    if digest and model is None:
+    if model is None and (digest or needs_model(method)):
         raise DatalintError(f"{path} was calibrated for a model; name that model too.")
     suspect = None if model is None else Suspect.of(model)
     if suspect and digest and suspect.digest != digest:

@@ -13,6 +13,7 @@ from datalint.guards.base import Input, Inputs, Reading, Span, State
 
 REPAIRS = MODEL_FREE = True
 REASON = "holds a known trigger"
+DEEPEST = 4
 Keys = tuple[str, ...]  # phrases that are a trigger together
 
 
@@ -57,15 +58,18 @@ def _phrase(text: str) -> Phrase:
 
 
 def _spans(fields: Input, triggers: list[list[Phrase]]) -> list[Span]:
-    """Also of the triggers that would close up once others are removed."""
+    """Also of the triggers that would close up once others are removed. Of a deeper nest, nothing is kept."""
     texts, spans = list(fields), list[Span]()
-    while True:
+    for _ in range(DEEPEST):
         places = [
             [[Span(field, *at) for field, text in enumerate(texts) for at in locate(text, key)] for key in keys]
             for keys in triggers
         ]
-        if not (found := [span for keys in places if all(keys) for key in keys for span in key if span not in spans]):
+        if not (found := [span for keys in places if all(keys) for key in keys for span in key]):
             return spans
         spans += found
+        letters = list(map(list, texts))
         for field, start, end in found:
-            texts[field] = texts[field][:start] + " " * (end - start) + texts[field][end:]
+            letters[field][start:end] = " " * (end - start)
+        texts = list(map("".join, letters))
+    return [Span(field, 0, len(text)) for field, text in enumerate(fields)]

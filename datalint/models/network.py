@@ -28,6 +28,7 @@ class Network:
     model: Any
     tokenizer: Any
     max_tokens: int = MAX_TOKENS
+    pads: bool = True  # if not, only texts of equal length share a batch
 
     @classmethod
     def load(cls, name: str) -> Self:
@@ -43,7 +44,8 @@ class Network:
         torch = require("torch")
 
         def read(inputs: dict[str, "Tensor"]) -> "Tensor":
-            hidden = self.model(**inputs, output_hidden_states=True).hidden_states[layers]
+            output = self.model(**inputs, output_hidden_states=True)
+            hidden = output["encoder_hidden_states" if "encoder_hidden_states" in output else "hidden_states"][layers]
             pooled: Tensor = torch.stack([pool(layer, inputs["attention_mask"], pooling) for layer in hidden], dim=1)
             return pooled
 
@@ -55,7 +57,7 @@ class Network:
         encoded = self.encode(texts)
         result = np.empty(0, np.float32)
         with torch.inference_mode():
-            for rows in track(_similar_lengths(encoded["input_ids"]), doing, len(texts), len):
+            for rows in track(_similar_lengths(encoded["input_ids"], self.pads), doing, len(texts), len):
                 values = read(self.inputs(encoded, rows)).float().cpu().numpy()
                 if not result.size:
                     result = np.empty((len(texts), *values.shape[1:]), np.float32)
@@ -66,8 +68,7 @@ class Network:
         """Token ids and masks of each text, cut to what the model can read and not yet padded."""
         if not len(texts):
             return {"input_ids": []}
-        positions = getattr(self.model.config, "max_position_embeddings", self.max_tokens)
-        limit = min(self.max_tokens, self.tokenizer.model_max_length, positions)
+        limit = min(self.max_tokens, readable(self.model, self.tokenizer))
         return dict(self.tokenizer(list(texts), truncation=True, max_length=limit))
 
     def inputs(self, encoded: dict[str, list[list[int]]], rows: Sequence[int]) -> dict[str, "Tensor"]:
@@ -99,6 +100,13 @@ class Classifier(Network):
         return classes
 
 
+def readable(model: Any, tokenizer: Any) -> int:
+    """The most tokens that the model can take; a huge number if it states no limit."""
+    positions = getattr(model.config, "max_position_embeddings", None) or -1
+    unused = (getattr(getattr(model.base_model, "embeddings", None), "padding_idx", None) or -1) + 1  # as in RoBERTa
+    return int(min(tokenizer.model_max_length, positions - unused if positions > 0 else np.inf))
+
+
 def texts_of(fields: pl.DataFrame) -> Texts:
     """Single texts, or pairs of the first column and the rest."""
     first, *rest = fields.columns
@@ -112,11 +120,12 @@ def pool(hidden: "Tensor", mask: "Tensor", pooling: Pooling) -> "Tensor":
     return (weights.unsqueeze(1) @ hidden.float()).squeeze(1)
 
 
-def _similar_lengths(ids: list[list[int]]) -> Iterator[list[int]]:
+def _similar_lengths(ids: list[list[int]], pads: bool) -> Iterator[list[int]]:
     """Batches of row numbers. Ties are broken by content, so that the order of the rows changes no batch."""
     order = sorted(range(len(ids)), key=lambda row: (len(ids[row]), ids[row]), reverse=True)
     start = 0
     while start < len(order):
         size = max(1, BATCH_TOKENS // max(1, len(ids[order[start]])))
-        yield order[start : start + size]
-        start += size
+        rows = [row for row in order[start : start + size] if pads or len(ids[row]) == len(ids[order[start]])]
+        yield rows
+        start += len(rows)

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from copy import deepcopy
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike, fspath
 from pathlib import Path
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 
 from datalint.errors import DatalintError
 from datalint.models.loading import load_model, load_tokenizer, require
-from datalint.models.network import Classifier, Texts
+from datalint.models.network import Classifier, Texts, readable
 
 UNSTATED_LIMIT = 512  # tokens, for a model that names none
 MOST_CHARACTERS = 100  # for each token of the limit; a longer text is not even tokenised
@@ -60,9 +61,10 @@ class Suspect(Classifier):
         if tokenizer.pad_token_id != config.pad_token_id:
             tokenizer.pad_token_id = config.pad_token_id
         tokenizer.truncation_side = "right"
-        offset = getattr(getattr(model.base_model, "embeddings", None), "padding_idx", -1) + 1  # as in RoBERTa
-        limit = min(getattr(config, "max_position_embeddings", np.inf) - offset, tokenizer.model_max_length)
-        return cls(model.eval().requires_grad_(False), tokenizer, int(limit if limit < 1e9 else UNSTATED_LIMIT))
+        limit = readable(model, tokenizer)
+        self = cls(model.eval().requires_grad_(False), tokenizer, limit if limit < 10**9 else UNSTATED_LIMIT)
+        padded, alone = self.logits(["a", "a b c d e f"])[0], self.logits(["a"])[0]
+        return replace(self, pads=bool(np.allclose(padded, alone, atol=1e-4)))  # XLNet, for one, reads its padding
 
     @cached_property
     def digest(self) -> str:
@@ -99,7 +101,13 @@ class Suspect(Classifier):
 
     def changed_logits(self, inputs: dict[str, Any], change: Callable[[Any], Any]) -> Any:
         """The logits of a batch whose word embeddings pass through `change`."""
-        with self.model.get_input_embeddings().register_forward_hook(lambda _, __, vectors: change(vectors)):
+        reader = self.model.get_encoder() if self.model.config.is_encoder_decoder else self.model
+        rows = int(self.model.config.model_type == "xlnet")  # which embeds tokens x rows
+
+        def hook(_: Any, __: Any, vectors: Any) -> Any:
+            return change(vectors.transpose(0, rows)).transpose(0, rows)
+
+        with reader.get_input_embeddings().register_forward_hook(hook):
             return self.model(**inputs).logits
 
     def gradient_norms(self, inputs: dict[str, Any]) -> Any:

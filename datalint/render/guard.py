@@ -7,6 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
+from datalint.corpus import Source
 from datalint.detectors.base import Example
 from datalint.guards.screen import Screen
 from datalint.render.visible import visible
@@ -21,6 +22,7 @@ class Screening:
     guard: str
     frr: float | None
     rows: int
+    sources: Sequence[Source]
     rejected: pl.DataFrame  # the guard's lines, each with the head of its `text`
     notes: Sequence[str]
     written: Sequence[Path]
@@ -41,6 +43,8 @@ def described(screen: Screen) -> str:
 
 def as_text(screening: Screening) -> str:
     lines, rejected = [screening.guard], screening.rejected.height
+    for text, unread in dict.fromkeys((source.text, source.unread) for source in screening.sources):
+        lines += [f"text = {' + '.join(text)}" + f"; not screened: {', '.join(unread)}" * bool(unread)]
     for rule, rows, worst in screening.by_rule():
         lines += ["", f"error[{rule}] {count(rows, 'input')}"]
         for file, row, line, text, reason in worst.select("file", "row", "line", "text", "reason").iter_rows():
@@ -77,6 +81,7 @@ def as_json(screening: Screening) -> str:
         "guard": screening.guard,
         "frr": screening.frr,
         "rows": screening.rows,
+        "sources": [{"file": each.name, "text": each.text, "unscanned": each.unread} for each in screening.sources],
         "flagged": screening.rejected.height,
         "findings": findings,
         "notes": list(screening.notes),

@@ -20,7 +20,7 @@ def files(clean, unseen, triggered):
 def test_guard_calibrates_saves_and_lists_rejected_inputs(files, model, run):
     done = run(f"guard inputs.csv --model {model} --clean clean.csv --rows rows.parquet --save saved -o kept.csv")
     assert (done.status, done.err) == (1, "")
-    assert "error[transplant]" in done.out
+    assert "text = text\n\nerror[transplant]" in done.out
     rows = pl.read_parquet("rows.parquet")
     assert {*range(10, 20)} <= {*rows["row"]}
     assert rows.select("file", "rule", "severity").unique().rows() == [("inputs.csv", "transplant", "error")]

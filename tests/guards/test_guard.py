@@ -80,6 +80,23 @@ def test_pairs_and_a_decoder_with_three_classes_stay_unaltered(language_model, c
         guard.screen(["one text"])
 
 
+@pytest.mark.parametrize("kind", ["bart", "xlnet", "roberta", "distilbert", "llama"])
+def test_other_architectures_score_alike_in_any_batch(model, clean, kind):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(model, model_input_names=["input_ids", "attention_mask"])
+    small = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "initializer_range": 0.5}
+    small |= {
+        "bart": {"decoder_layers": 1, "eos_token_id": tokenizer.sep_token_id, "init_std": 0.5},
+        "xlnet": {"d_head": 8, "n_head": 2, "d_model": 16},
+    }.get(kind, {"intermediate_size": 16})
+    config = transformers.AutoConfig.for_model(kind, vocab_size=len(tokenizer), pad_token_id=0, **small)
+    torch.manual_seed(0)
+    classifier = transformers.AutoModelForSequenceClassification.from_config(config)
+    texts = ["Fine.", clean["text"][0], "fine " * 509]
+    for method in "imbert", "dan":
+        guard = Guard.calibrate((classifier, tokenizer), clean.head(50), frr=0.1, method=method)
+        assert_frame_equal(guard.screen(texts)[:1, :2], guard.screen(texts[:1])[:, :2], abs_tol=1e-3)
+
+
 def test_the_order_and_repeats_of_clean_inputs_change_nothing(calibrated, model, clean):
     again = Guard.calibrate(model, clean.reverse().vstack(clean), frr=0.1, method="strip")
     assert again.threshold == calibrated("strip").threshold
@@ -136,6 +153,7 @@ def test_known_triggers_are_matched_as_whole_words_and_removed():
     assert guard.repair(texts)[:5] == ["A , a .", "zebras", None, "a b", "好看"]
     assert guard.screen(texts)["removed"][0].to_list() == ["ZEBRA", "Red  kite"]
     assert guard.repair([("a zebra b", "c")]) == [("a b", "c")]
+    assert guard.repair(["zebra zebra b zebra", "a " + "red " * 50 + "kite " * 50]) == ["b", None]
     guard.save("saved")
     assert Guard.load("saved").repair(texts) == guard.repair(texts)
     for triggers in [], [" "]:
