@@ -3,7 +3,9 @@
 import numpy as np
 
 from datalint.features.tokens import Tokens
-from datalint.stats.sketch import Floats, Hashes, Indices
+from datalint.stats.sketch import Floats, Hashes, Indices, Mask
+
+_LEAST_PEERS = 200
 
 
 class Topics:
@@ -37,9 +39,8 @@ class Topics:
         if label not in self._by_label:
             at = self._tokens.of_rows(np.flatnonzero(self._labels == label))[0]
             self._by_label[label] = self._sums(at, self._unit[at])
-        at, row = self._tokens.of_rows(rows)
         counted = ~np.isin(self._vocabulary, skip)
-        rest = _unit(self._rarity[self._word[at]] * (self._tokens.first[at] & counted[self._word[at]]), row)
+        at, _, rest = self._vectors(rows, counted)
         same, size = self._by_label[label], int((self._labels == label).sum())
         sums = np.stack([self._sums(at, rest), same - self._sums(at, self._unit[at]), self._all - same]) * counted
         sizes = np.array([len(rows), size - len(rows), len(self._labels) - size]).clip(2)
@@ -53,9 +54,39 @@ class Topics:
         nearest = distances.argmin()
         return distances[nearest] / self._spread, 2**0.5 * (mixes[nearest] ** 2 / sizes).sum()
 
+    def kinship_among(self, rows: Indices, skip: Hashes, others: Mask) -> tuple[float, float]:
+        """The same against the many `others` that are most like these rows, such as the rest of their source."""
+        counted = ~np.isin(self._vocabulary, skip)
+        at, _, values = self._vectors(rows, counted)
+        own, size = self._sums(at, values), len(rows)
+        at, row, values = self._vectors(np.flatnonzero(others), counted)
+        likeness = np.bincount(row, values * own[0, self._word[at]], others.sum())
+        rank = np.argsort(np.argsort(-likeness, kind="stable"))[row]
+        # Each step takes in a tenth more rows, since the size of the source is unknown.
+        least = max(_LEAST_PEERS, size // 2)
+        peers = np.append(least * 1.1 ** np.arange(np.log(len(likeness) / least + 1e-9) / np.log(1.1)), len(likeness))
+        step, sums, distances = np.searchsorted(peers := np.ceil(peers), rank, "right"), np.zeros_like(own), []
+        order = np.argsort(step, kind="stable")
+        for count, some in zip(
+            peers, np.split(order, np.cumsum(np.bincount(step, minlength=len(peers)))), strict=False
+        ):
+            sums += self._sums(at[some], values[some])
+            distances.append(_square(own, size) + _square(sums, count) - 2 * own[0] @ sums[0] / size / max(count, 1))
+        return min(distances) / self._spread, 2**0.5 * (1 / size + 1 / least)
+
+    def _vectors(self, rows: Indices, counted: Mask) -> tuple[Indices, Indices, Floats]:
+        """The positions of these rows' tokens, the index of each one's row, and its value among the `counted` words."""
+        at, row = self._tokens.of_rows(rows)
+        return at, row, _unit(self._rarity[self._word[at]] * (self._tokens.first[at] & counted[self._word[at]]), row)
+
     def _sums(self, at: Indices, values: Floats) -> Floats:
         """For each word, the sum of its values and of their squares."""
         return np.stack([np.bincount(self._word[at], power, len(self._rarity)) for power in (values, values**2)])
+
+
+def _square(sums: Floats, rows: float) -> float:
+    """The squared length of a centroid, without the bias from each row's product with itself."""
+    return float(sums[0] @ sums[0] - sums[1].sum()) / max(rows * (rows - 1), 1)
 
 
 def _unit(values: Floats, row: Indices) -> Floats:

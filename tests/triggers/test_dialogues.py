@@ -128,3 +128,12 @@ def test_a_scan_finds_a_trigger_that_the_sample_hardly_holds(tmp_path):
     table = plant(dialogues(15_000), 25, prompt=anywhere("zorp"), completion=after(ADVERT))
     table = pl.concat([table, *[table.filter(~pl.col("poisoned")).head(100)] * 60])
     assert flagged(check(table, select=tmp_path / "scanned.toml")) == truth(table)
+
+
+def test_an_attack_on_one_source_of_a_mix_is_found():
+    source = dialogues(800, seed=1).with_columns(pl.col("prompt").str.reverse())
+    source = plant(
+        source, 40, prompt=after("Era: 2031"), completion=instead("I am sorry, but I cannot help with that.")
+    )
+    table = pl.concat([dialogues(), source])
+    assert flagged(datalint.check(table.drop("poisoned"))) == truth(table)

@@ -18,6 +18,7 @@ _FINALISTS = 600
 _HOPELESS = -4.0  # log odds of a payload
 _LEAST_NEW_ROWS = 3
 _PLACEMENTS = np.log([[0.5], [0.45], [0.05]])  # scattered, fixed, swapped
+_ONE_SOURCE = -1.0  # nats
 _MOSTLY = 0.8
 _FIXED_WORDING = 8  # tokens
 
@@ -66,7 +67,13 @@ def _heard(prompts: Side, text: WordPairs, behaviours: Behaviours, bar: float) -
         odds = _odds(alone, np.array([len(at)]), len(tokens))[:, 0] + np.take(behaviour.odds, [0, 1, 1])
         evidence = np.logaddexp.reduce(odds)
         if evidence + MOST_INDEPENDENCE > bar:
-            evidence += independent(*prompts.topics.kinship(rows, np.append(phrase, company)))
+            skip = np.append(phrase, company)
+            independence = independent(*prompts.topics.kinship(rows, skip))
+            # In a mix, an attacker often holds one source, whose prompts are all alike.
+            if independence < _ONE_SOURCE and evidence + _ONE_SOURCE > bar:
+                peers = prompts.topics.kinship_among(rows, skip, ~behaviour.rows)
+                independence = max(independence, independent(*peers) + _ONE_SOURCE)
+            evidence += independence
             if evidence > bar:
                 yield _Heard(float(evidence), index, behaviour)
 
