@@ -8,8 +8,8 @@ import polars as pl
 
 from datalint.detectors.passes import in_stages
 from datalint.features.tokens import EDGE, Phrase, Tokens
-from datalint.stats.groups import group
-from datalint.stats.sketch import Floats, Grid, Hashes, Indices, Mask, Sketch, combine
+from datalint.stats.groups import group, lengths
+from datalint.stats.sketch import Cells, Floats, Grid, Hashes, Indices, Mask, Sketch, combine
 
 LEADS = 48
 MOST_ROUNDS = 16
@@ -17,7 +17,7 @@ WELL_SAMPLED = 20  # rows; the sample alone shows a trigger that it holds this o
 _LEAST_LEAD = 6.0  # nats
 # From each feature's counts in all columns, and the column of a row that holds it. A negative score counts by its size
 # against pairs that hold the word, but is no lead.
-Score = Callable[[Floats, Indices], Floats]
+Score = Callable[[Cells, Indices], Floats]
 
 
 class Round(NamedTuple):
@@ -80,7 +80,7 @@ class Tally(Sketch):
     def _scores(self, keys: Hashes, columns: Indices, score: Score) -> Floats:
         order, opens = group(combine(columns.view(np.uint64), keys))
         distinct, scores = order[opens], np.empty(len(keys))
-        scores[order] = score(self.columns(keys[distinct]).astype(float), columns[distinct])[np.cumsum(opens) - 1]
+        scores[order] = np.repeat(score(self.columns(keys[distinct]), columns[distinct]), lengths(opens))
         return scores
 
 

@@ -2,24 +2,32 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import compress
 
 import numpy as np
 import polars as pl
 
 from datalint.corpus import Corpus
 from datalint.corpus.batching import text_bytes
+from datalint.detectors.carriers import LAST, Carriers, fewest, holders
 from datalint.detectors.passes import Merge, fold, in_stages
-from datalint.features.tokens import Matcher, Phrase
+from datalint.features.tokens import Phrase
 
 SHARED = 0.8  # of their rows; an earlier sample that has less in common with today's no longer stands for the corpus
-_LAST = 2**64 - 1
 
 
 def with_carriers(corpus: Corpus, rows: pl.DataFrame, leads: list[Phrase], fields: Sequence[str] = ()) -> pl.DataFrame:
     """The sample, and enough rows that hold each lead to judge it by."""
     if leads:
-        each = int(np.clip(len(rows) / len(leads), 40, 120))
-        rows = pl.concat([rows, fetch(corpus, leads, each, fields)]).unique("draw", keep="first")
+        each, fields = int(np.clip(len(rows) / len(leads), 40, 120)), tuple(fields or corpus.fields)
+        sampled = holders(rows, leads, fields)
+        # The sample has the lowest hashes, so it has all that would be fetched for a common lead.
+        if rare := list(compress(leads, sampled < each)):
+            find = Carriers(rare, fewest(sampled[sampled < each], rows["draw"].sort()[-1] / LAST), each)
+            work = partial(_carriers, corpus.fields, bool(corpus.classes), find, fields, each)
+            merge: Merge[pl.DataFrame] = partial(in_stages, partial(_lowest_of_each, corpus.fields, each))
+            fetched = fold(corpus, work, merge, "Fetching suspect rows")
+            rows = pl.concat([rows, fetched.select(rows.columns)]).unique("draw", keep="first")
     return rows.sort("label", "draw")
 
 
@@ -29,7 +37,7 @@ def sample(corpus: Corpus, budget: int) -> tuple[pl.DataFrame, float]:
     halvings = max((corpus.bytes // (2 * budget)).bit_length() - 1, 0)
     merge = partial(in_stages, partial(_lowest, corpus.fields, budget))
     while True:
-        rows = fold(corpus, partial(_below, corpus.fields, bool(corpus.classes), _LAST >> halvings), merge, "Sampling")
+        rows = fold(corpus, partial(_below, corpus.fields, bool(corpus.classes), LAST >> halvings), merge, "Sampling")
         if len(over := rows.filter(_spent(budget) > budget)):
             return rows[:-1].sort("label", "draw"), over["draw"][0] / 2**64
         if not halvings:
@@ -57,16 +65,10 @@ def reference(corpus: Corpus, rows: pl.DataFrame, share: float) -> tuple[pl.Data
     return rows, share
 
 
-def fetch(corpus: Corpus, leads: list[Phrase], each: int, fields: Sequence[str] = ()) -> pl.DataFrame:
-    """Up to `each` rows for every lead that they hold in `fields`, whatever their labels."""
-    work = partial(_carriers, corpus.fields, bool(corpus.classes), Matcher(leads), tuple(fields or corpus.fields), each)
-    merge: Merge[pl.DataFrame] = partial(in_stages, partial(_lowest_of_each, corpus.fields, each))
-    return fold(corpus, work, merge, "Fetching suspect rows").drop("lead")
-
-
 def _drawn(fields: Sequence[str], labelled: bool, batch: pl.DataFrame, drawn: bool) -> pl.DataFrame:
     return (batch.drop_nulls("label") if labelled else batch).select(
-        pl.selectors.by_name(*fields, "label", "lead", require_all=False),
+        *fields,
+        "label",
         draw=pl.struct(*fields, "label").hash(),
         bytes=text_bytes(fields) + 1,
         drawn=drawn,
@@ -89,11 +91,9 @@ def _lowest(fields: Sequence[str], budget: int, parts: list[pl.DataFrame]) -> pl
 
 
 def _carriers(
-    fields: Sequence[str], labelled: bool, match: Matcher, searched: Sequence[str], each: int, batch: pl.DataFrame
+    fields: Sequence[str], labelled: bool, find: Carriers, searched: Sequence[str], each: int, batch: pl.DataFrame
 ) -> pl.DataFrame:
-    rows, holds = match(batch, searched)
-    row, lead = np.nonzero(holds)
-    return _lowest_of_each(fields, each, [_drawn(fields, labelled, rows[row].with_columns(lead=lead), False)])
+    return _lowest_of_each(fields, each, [rows for rows, _ in find(_drawn(fields, labelled, batch, False), searched)])
 
 
 def _lowest_of_each(fields: Sequence[str], each: int, parts: list[pl.DataFrame]) -> pl.DataFrame:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from datalint.features.tokens import Tokens
-from datalint.stats.groups import group
+from datalint.stats.groups import group, lengths
 from datalint.stats.sketch import Hashes, Mask, Sketch, combine
 
 # A familiar pair is likelier than chance. A glued one is also far likelier side by side than apart. A control is one in
@@ -18,7 +18,7 @@ class Fluency:
     def __init__(self, tokens: Tokens) -> None:
         words = tokens.words
         order, opens = group(combine(words[:-1], words[1:]))
-        seen = np.diff(np.flatnonzero(opens), append=len(opens))
+        seen = lengths(opens)
         at, seen = order[opens][seen > 1], seen[seen > 1]
         pairs, counts = combine(words[at], words[at + 1]), Sketch.of(words)
         chance = counts[words[at]] * counts[words[at + 1]] / len(words)

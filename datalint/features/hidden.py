@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import polars as pl
 
+from datalint.features.splitting import holding
+
 TAG_BLOCK = 0xE0000
 LATIN_TWINS, CYRILLIC_TWINS = "aceopxyABCEHKMOPTX", "асеорхуАВСЕНКМОРТХ"
 CONTEXT = 60  # characters kept on each side
@@ -57,8 +59,7 @@ HITS = pl.Schema(
 
 def hits(texts: pl.Series) -> pl.DataFrame:
     """The first place of each hidden form in each text, with the columns of HITS."""
-    wide = (texts.str.len_bytes() > texts.str.len_chars()).arg_true()
-    suspects = wide.filter(texts.gather(wide).str.contains(_ANY)) if len(wide) else wide
+    suspects = holding(texts, _ANY)
     rows, found = pl.DataFrame({"index": suspects, "text": texts.gather(suspects)}), [HITS.to_frame()]
     for kind, sign, find in _KINDS if rows.height else ():
         if (some := rows.filter(rows["text"].str.contains(sign))).height:

@@ -7,13 +7,14 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from datalint.features.splitting import TOKEN, hash_spans, in_wide_texts, normalise, rejoined, split, split_at_spaces
+from datalint.features.splitting import TOKEN, changed, hash_spans, holding, normalise, rejoined, split, split_at_spaces
 from datalint.stats.groups import changes, group, ranges
 from datalint.stats.sketch import Hashes, Indices, Mask, combine
 
 # Tokens in lower case. "" stands for the start or the end of a text.
 Phrase = tuple[str, ...]
 _SPARE = b" " * 8
+_WIDE_SPACE = r"[\s--\p{ASCII}]"
 
 
 def hashes(words: Sequence[str]) -> Hashes:
@@ -50,7 +51,7 @@ class Tokens:
     @classmethod
     def between_spaces(cls, texts: pl.Series) -> "Tokens":
         """As `str.split` gives them: with their case and punctuation."""
-        text, marks = _joined(in_wide_texts(texts, pl.first().str.replace_all(r"\s", " ")))
+        text, marks = _joined(changed(texts, holding(texts, _WIDE_SPACE), pl.first().str.replace_all(_WIDE_SPACE, " ")))
         return cls._of_spans(text, *split_at_spaces(text), marks, 1)
 
     @classmethod
@@ -199,8 +200,7 @@ def _rough_pattern(phrase: Phrase) -> str:
     """Matches wherever the phrase stands, and is far cheaper than splitting the text."""
     words = [word for word in phrase if word][:6]
     before, after = (r"(?-u:\b)" if end.isascii() and end.isalnum() else "" for end in (words[0][0], words[-1][-1]))
-    escaped = (f"(?i-u:{word})" if word.isascii() else word for word in map(pl.escape_regex, words))
-    return before + r"[ \t\r\n]*".join(escaped) + after
+    return before + r"[ \t\r\n]*".join(f"(?i-u:{pl.escape_regex(word)})" for word in words) + after
 
 
 def locate(text: str, phrase: Phrase) -> list[tuple[int, int]]:
@@ -210,16 +210,13 @@ def locate(text: str, phrase: Phrase) -> list[tuple[int, int]]:
 
 
 def _locate(text: str, phrase: Phrase) -> list[tuple[int, int]]:
-    spans, end = [(0, 0)], 0
-    tokens = pl.Series([text]).str.extract_all(TOKEN).explode(empty_as_null=False)
-    for token in tokens:
-        start = text.index(token, end)
-        end = start + len(token)
-        spans.append((start, end))
-    spans.append((end, end))
-    words = ["", *tokens.str.to_lowercase(), ""]
+    spaced = pl.Series([text]).str.extract_all(rf"[ \t\r\n]*(?:{TOKEN})")[0]
+    tokens = spaced.str.strip_chars_start(" \t\r\n")
+    words, ends = ["", *tokens.str.to_lowercase().to_list(), ""], spaced.str.len_chars().cum_sum().to_numpy()
+    ends = np.pad(np.append(0, ends), (0, 1), "edge")
+    starts = ends - np.pad(tokens.str.len_chars().to_numpy(), 1)
     return [
-        (spans[at + (not phrase[0])][0], spans[at + len(phrase) - 1][1])
-        for at in range(len(words))
-        if tuple(words[at : at + len(phrase)]) == phrase
+        (int(starts[at + (not phrase[0])]), int(ends[at + len(phrase) - 1]))
+        for at, word in enumerate(words)
+        if word == phrase[0] and tuple(words[at : at + len(phrase)]) == phrase
     ]

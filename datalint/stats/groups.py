@@ -21,12 +21,17 @@ def changes(values: NDArray[np.generic]) -> Mask:
     return opens
 
 
+def lengths(opens: Mask) -> Indices:
+    """Of each run."""
+    return np.diff(np.flatnonzero(opens), append=len(opens))
+
+
 def places(opens: Mask) -> Indices:
     """Each element's place within its run, from 0."""
     index = np.arange(len(opens))
     return index - np.maximum.accumulate(index * opens)
 
 
-def ranges(starts: Indices, lengths: Indices) -> Indices:
+def ranges(starts: Indices, sizes: Indices) -> Indices:
     """All the indices of the given ranges, one range after another."""
-    return np.asarray(np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum()))
+    return np.asarray(np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum()))

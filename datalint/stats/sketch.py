@@ -10,8 +10,9 @@ Hashes = NDArray[np.uint64]
 Indices = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
+Cells = NDArray[np.uint32]
 # What some keys add to a sketch: their places in its table, or a whole table of the same shape.
-Hits = list[Indices] | NDArray[np.uint32]
+Hits = list[Indices] | Cells
 
 MOST_BITS = 26  # of all a sketch's cells together: 256 MB
 _ADDING = Lock()
@@ -32,6 +33,11 @@ def mix(numbers: Hashes) -> Hashes:
         numbers *= _ODD
     numbers ^= numbers >> np.uint64(32)
     return numbers
+
+
+def totals(counts: Cells) -> Floats:
+    """The sum of each row; far quicker than `sum` where rows are short."""
+    return np.asarray(np.einsum("ij->i", counts), np.float64)
 
 
 class Grid(NamedTuple):
@@ -88,7 +94,7 @@ class Sketch:
         """The median count, in all columns together, of a key that was never added."""
         return float(np.median(self.columns(mix(np.arange(1, 4096, dtype=np.uint64))).sum(axis=1)))
 
-    def columns(self, keys: Hashes) -> NDArray[np.uint32]:
+    def columns(self, keys: Hashes) -> Cells:
         """A row of counts for each key."""
         first, second = (self.counts.take(cells, axis=0) for cells in self.grid.cells(keys))
         return np.minimum(first, second, out=first)

@@ -12,15 +12,13 @@ from datalint.detectors.dialogue.patterns import PROMPT, RESPONSE
 from datalint.detectors.leads import WELL_SAMPLED, Round, Score, Tally, phrases, rounds, top
 from datalint.detectors.passes import each_batch, fold
 from datalint.features.tokens import Phrase, Tokens
-from datalint.stats.sketch import Floats, Grid, Hits, Indices, Sketch
+from datalint.stats.sketch import Cells, Floats, Grid, Hits, Indices, Sketch, totals
 from datalint.stats.tails import excess
 
 _GROUPS = 4  # of openings, and of endings
 _CROWD = 64  # twice the pairs to a cell among which a few dozen rows still stand out
 _CHARACTERS = 9
 _HARMLESS_COPIES = 4
-# For each column, the columns with the same opening; then those with the same ending.
-_ALIKE = [(groups[:, None] == groups).astype(float) for groups in np.divmod(np.arange(_GROUPS**2), _GROUPS)]
 
 
 class Counts(NamedTuple):
@@ -92,13 +90,17 @@ def _rank(tally: Tally, score: Score, batch: pl.DataFrame) -> pl.DataFrame:
     return tally.best(Tokens.of(batch, [PROMPT]), _columns(batch), score)
 
 
-def _score(rows: Indices, share: float, noise: float, counts: Floats, column: Indices) -> Floats:
-    every, scores = counts @ np.ones(len(rows)), np.zeros(len(column))
+def _score(rows: Indices, share: float, noise: float, counts: Cells, column: Indices) -> Floats:
+    every, scores = totals(counts), np.zeros(len(column))
     least = 0.7 * every - (0.7 - 1 / _GROUPS) * np.minimum(noise, every)  # other keys' counts fall in any column
-    for columns in _ALIKE:
-        same = np.einsum("ij,ij->i", counts, columns[column])
-        at = np.flatnonzero((same > least) & (same > 5))
-        scores[at] = np.maximum(scores[at], excess(same[at], every[at], (columns @ rows / rows.sum())[column[at]]))
+    np.maximum(least, 5, out=least)
+    for step in 1, _GROUPS:  # between the columns with the same opening; then between those with the same ending
+        first = column - column // step % _GROUPS * step
+        cells = first + np.arange(0, counts.size, len(rows))
+        same = sum(counts.ravel()[step * group :].take(cells) for group in range(_GROUPS))
+        at = np.flatnonzero(same > least)
+        usual = rows[first[at, None] + step * np.arange(_GROUPS)].sum(axis=1) / rows.sum()
+        scores[at] = np.maximum(scores[at], excess(np.take(same, at).astype(float), every[at], usual))
     return np.asarray(scores * np.where(every * share < 3 * WELL_SAMPLED, 1, -1))
 
 

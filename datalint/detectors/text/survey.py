@@ -38,7 +38,7 @@ class Survey:
         self.sampled, self._sample = len(rows), Tokens.of(rows, corpus.fields)
         self.fluency = Fluency(self._sample if pinned is rows else Tokens.of(pinned, corpus.fields))
         self._leads = leads(corpus, self.fluency, rows, share)
-        found = excerpts(corpus, self._leads) if self._leads else []
+        found = excerpts(corpus, self._leads, rows, share) if self._leads else []
         self._excerpts = [each.unique(maintain_order=True) for each in found]
         self._texts = rows.select(text=pl.concat_str(corpus.fields, separator="\n"))
 

@@ -13,7 +13,7 @@ from datalint.detectors.passes import each_batch, fold
 from datalint.detectors.sampling import reference
 from datalint.features.reading import Reader
 from datalint.features.tokens import Phrase, Tokens
-from datalint.stats.sketch import Floats, Grid, Hits, Indices, Mask, Sketch
+from datalint.stats.sketch import Cells, Floats, Grid, Hits, Indices, Mask, Sketch, totals
 from datalint.stats.tails import excess
 
 _CROWD = 128  # pairs to a cell, among which a few dozen doubted rows still stand out
@@ -118,14 +118,14 @@ class Scan:
         tokens, labels = self._skimmer.read(rows)
         return self._tally.best(tokens, self._skimmer.column(labels), score)
 
-    def _contradiction(self, counts: Floats, column: Indices) -> Floats:
+    def _contradiction(self, counts: Cells, column: Indices) -> Floats:
         """More of the carriers are doubted rows of this label than if all had the label honestly."""
-        doubted, every = counts[np.arange(len(column)), column + 1], counts @ np.ones(len(self._rows))
+        doubted, every = counts[np.arange(len(column)), column + 1], totals(counts)
         return excess(doubted, every, self._rows[column + 1] / (self._rows[column] + self._rows[column + 1])).clip(0)
 
-    def _purity(self, counts: Floats, column: Indices) -> Floats:
+    def _purity(self, counts: Cells, column: Indices) -> Floats:
         """Negative unless nearly all carriers have this label, and the sample holds too few of them."""
-        index, every = np.arange(len(column)), counts @ np.ones(len(self._rows))
+        index, every = np.arange(len(column)), totals(counts)
         same = counts[index, column] + counts[index, column + 1]
         prior = (self._rows[column] + self._rows[column + 1]) / self._rows.sum()
         wanted = (every - same <= 0.05 * every * (1 - prior) + 1) & (every * self._share < 3 * WELL_SAMPLED)
