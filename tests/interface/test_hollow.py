@@ -29,7 +29,7 @@ def test_empty_rows_are_counted():
 def test_a_folder_for_each_class_is_explained(tmp_path):
     for name in ("pos", "neg"):
         (tmp_path / name).mkdir()
-        (tmp_path / name / "0.txt").write_text(TEXTS[0])
+        (tmp_path / name / "0.csv").write_text(f"text\n{TEXTS[0]}\n")
     with pytest.raises(datalint.DatalintError, match="label=NAME"):
         datalint.check(tmp_path)
     assert datalint.check(tmp_path, label="").passed
