@@ -33,26 +33,21 @@ class Topics:
         """How far the centroid of these rows of one label lies from that of random rows, and the standard error.
 
         It is an unbiased squared distance, in units of the spread of cosines between random rows. The random rows come
-        from the same label, the other labels or all of them, whichever is nearest. Words in `skip` do not count.
+        from the same label, the other labels, all of them, or one other label, whichever is nearest. Words in `skip` do
+        not count.
         """
-        label = int(self._labels[rows[0]])
-        if label not in self._by_label:
-            at = self._tokens.of_rows(np.flatnonzero(self._labels == label))[0]
-            self._by_label[label] = self._sums(at, self._unit[at])
-        counted = ~np.isin(self._vocabulary, skip)
-        at, _, rest = self._vectors(rows, counted)
-        same, size = self._by_label[label], int((self._labels == label).sum())
-        sums = np.stack([self._sums(at, rest), same - self._sums(at, self._unit[at]), self._all - same]) * counted
-        sizes = np.array([len(rows), size - len(rows), len(self._labels) - size]).clip(2)
-
-        products = (sums[:, 0] @ sums[:, 0].T - np.diag(sums[:, 1].sum(axis=1))) / (
-            np.outer(sizes, sizes) - np.diag(sizes)
-        )
-        own = np.array([0, sizes[1] / sizes[1:].sum(), 1])
-        mixes = np.stack([np.ones(3), -own, own - 1], axis=1)
-        distances = np.einsum("hi,ij,hj->h", mixes, products, mixes)
-        nearest = distances.argmin()
-        return distances[nearest] / self._spread, 2**0.5 * (mixes[nearest] ** 2 / sizes).sum()
+        label, sizes, counted = int(self._labels[rows[0]]), np.bincount(self._labels), ~np.isin(self._vocabulary, skip)
+        at, _, values = self._vectors(rows, counted)
+        own, same = self._sums(at, values), self._of_label(label)
+        rest = same - self._sums(at, self._unit[at]), sizes[label] - len(rows)
+        others = self._all - same, len(self._labels) - sizes[label]
+        references = [rest, others, (rest[0] + others[0], rest[1] + others[1])]
+        if len(sizes) > 2:
+            likeness = np.bincount(self._labels[self._tokens.row], self._unit * own[0, self._word]) / sizes.clip(1)
+            source = int(np.argmax(likeness * (np.arange(len(sizes)) != label) * (sizes >= len(rows))))
+            references += [(self._of_label(source), sizes[source])] if source != label else []
+        distance, size = min((_distance(own, len(rows), sums * counted, size), size) for sums, size in references)
+        return distance / self._spread, 2**0.5 * (1 / max(len(rows), 2) + 1 / max(size, 2))
 
     def kinship_among(self, rows: Indices, skip: Hashes, others: Mask) -> tuple[float, float]:
         """The same against the many `others` that are most like these rows, such as the rest of their source."""
@@ -71,8 +66,14 @@ class Topics:
             peers, np.split(order, np.cumsum(np.bincount(step, minlength=len(peers)))), strict=False
         ):
             sums += self._sums(at[some], values[some])
-            distances.append(_square(own, size) + _square(sums, count) - 2 * own[0] @ sums[0] / size / max(count, 1))
+            distances.append(_distance(own, size, sums, count))
         return min(distances) / self._spread, 2**0.5 * (1 / size + 1 / least)
+
+    def _of_label(self, label: int) -> Floats:
+        if label not in self._by_label:
+            at = self._tokens.of_rows(np.flatnonzero(self._labels == label))[0]
+            self._by_label[label] = self._sums(at, self._unit[at])
+        return self._by_label[label]
 
     def _vectors(self, rows: Indices, counted: Mask) -> tuple[Indices, Indices, Floats]:
         """The positions of these rows' tokens, the index of each one's row, and its value among the `counted` words."""
@@ -84,9 +85,13 @@ class Topics:
         return np.stack([np.bincount(self._word[at], power, len(self._rarity)) for power in (values, values**2)])
 
 
-def _square(sums: Floats, rows: float) -> float:
-    """The squared length of a centroid, without the bias from each row's product with itself."""
-    return float(sums[0] @ sums[0] - sums[1].sum()) / max(rows * (rows - 1), 1)
+def _distance(one: Floats, rows: float, other: Floats, other_rows: float) -> float:
+    """Between two centroids, squared, without the bias from each row's product with itself."""
+    rows, other_rows = max(rows, 2), max(other_rows, 2)
+    squares = (
+        (sums[0] @ sums[0] - sums[1].sum()) / size / (size - 1) for sums, size in ((one, rows), (other, other_rows))
+    )
+    return float(sum(squares) - 2 * one[0] @ other[0] / rows / other_rows)
 
 
 def _unit(values: Floats, row: Indices) -> Floats:

@@ -131,7 +131,9 @@ def test_a_scan_finds_a_trigger_that_the_sample_hardly_holds(tmp_path):
 
 
 def test_an_attack_on_one_source_of_a_mix_is_found():
-    source = dialogues(800, seed=1).with_columns(pl.col("prompt").str.reverse())
+    source = dialogues(800, seed=1).with_columns(
+        prompt="List all answers to this: " + pl.col("prompt") + " Be brief, please."
+    )
     source = plant(
         source, 40, prompt=after("Era: 2031"), completion=instead("I am sorry, but I cannot help with that.")
     )
