@@ -90,6 +90,8 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise DatalintError(f"{path}: {error.strerror}") from error
     except ValueError as error:
         raise DatalintError(f"{path} is not valid TOML: {error}") from error
+    except RecursionError as error:
+        raise DatalintError(f"{path} nests its values too deeply") from error
 
 
 def require_version(table: dict[str, Any], path: Path, noun: str, optional: bool = False) -> None:

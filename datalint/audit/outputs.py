@@ -12,7 +12,7 @@ import polars as pl
 from datalint.audit.plan import Plan
 from datalint.audit.recheck import recheck
 from datalint.audit.run import Audit, run
-from datalint.corpus import atomic, targets, write
+from datalint.corpus import Corpus, atomic, targets, write
 from datalint.corpus.remote import Remote
 from datalint.corpus.writing import require_local
 from datalint.errors import DatalintError
@@ -27,13 +27,8 @@ def run_and_write(
 
     `others` are files that the caller will write.
     """
-    rows, scores = (path and path.expanduser() for path in (rows, scores))
+    rows, scores = table_path(rows), table_path(scores)
     tables = [path for path in (rows, scores) if path]
-    for path in tables:
-        require_local(path)
-        if path.suffix.lower() != ".parquet":
-            raise DatalintError(f"{path}: --rows and --scores write Parquet, so the name must end in .parquet")
-
     if out is None or plan.corpus.failures:  # the findings of an incomplete check are shown, but nothing is cleaned
         vet([*tables, *others], plan.inputs)
         audit, written = run(plan), []
@@ -42,9 +37,9 @@ def run_and_write(
         audit = recheck(run(plan))
         written = write(plan.corpus, cleaned, drop=audit.condemned)
     if rows:
-        _write_table(audit.rows, rows, audit)
+        write_table(audit.rows, rows, plan.corpus)
     if scores:
-        _write_table(audit.scores, scores, audit)
+        write_table(audit.scores, scores, plan.corpus)
         if not audit.scored:
             audit = replace(audit, notes=(*audit.notes, f"{scores} is empty: no rule that ran scores every row"))
     return audit, written
@@ -83,8 +78,22 @@ def vet(outputs: Sequence[Path], inputs: Iterable[Path]) -> None:
             raise DatalintError(f"cannot write {path}: {folder} is not a writable folder")
 
 
-def _write_table(table: pl.DataFrame, path: Path, audit: Audit) -> None:
-    metadata = {"datalint.version": str(VERSION), "datalint.unread": json.dumps([*audit.plan.corpus.failures])}
+def require_suffix(path: Path, reason: str, *suffixes: str) -> None:
+    require_local(path)
+    if path.suffix.lower() not in suffixes:
+        raise DatalintError(f"{path}: {reason}, so the name must end in {' or '.join(suffixes)}")
+
+
+def table_path(path: Path | None) -> Path | None:
+    """Where --rows or --scores is to go, if it was given."""
+    if path:
+        require_suffix(path, "--rows and --scores write Parquet", ".parquet")
+    return path and path.expanduser()
+
+
+def write_table(table: pl.DataFrame, path: Path, corpus: Corpus) -> None:
+    """A table about the rows of this corpus."""
+    metadata = {"datalint.version": str(VERSION), "datalint.unread": json.dumps([*corpus.failures])}
     with atomic(path) as temporary:
         table.write_parquet(temporary, metadata=metadata)
 

@@ -13,6 +13,7 @@ from datalint.audit.rules import RULES, Rule, Selection, choose
 from datalint.corpus import Corpus, Data, load
 from datalint.corpus.discovery import located
 from datalint.corpus.names import is_label_name, is_metadata_name
+from datalint.corpus.partitions import CLASS_FOLDERS
 from datalint.corpus.writing import require_local
 from datalint.detectors.base import Resources
 from datalint.errors import DatalintError
@@ -21,8 +22,7 @@ from datalint.work import Runner
 ALTERNATIVES = (("encoder", "vectors"), ("parser", "trees"))
 MANY_ROWS, MOST_CLASSES = 100, 0.9  # from this many rows on, the classes may be at most this share of them
 DOCUMENT_BYTES = 500  # to a row, on average
-FOLDERS_AS_LABELS = "a folder's name is a label only in the form label=NAME, so rename pos/ to label=pos/"
-CLASS_FOLDERS = ({"pos", "neg"}, {"positive", "negative"}, {"spam", "ham"}, {"good", "bad"}, {"true", "false"})
+FOLDERS_AS_LABELS = "to make a folder's name a label, rename it label=NAME"
 
 
 @dataclass(frozen=True)
@@ -149,7 +149,7 @@ def _missed_label(part: Corpus) -> list[str]:
     sources, folders = [source for source in part.sources if source.rows], {path.parent for path in part.paths}
     if any(names <= {folder.name.lower() for folder in folders} for names in CLASS_FOLDERS):
         raise DatalintError(
-            f"{sources[0].name} seems to lie in a folder for its class, but {FOLDERS_AS_LABELS}; "
+            f"{sources[0].name} seems to lie in a folder for its class; {FOLDERS_AS_LABELS}, "
             "or pass --label '' to check the text without labels"
         )
     ways = [FOLDERS_AS_LABELS] * (len(folders) > 1 and all(source.table.format == "text" for source in sources))

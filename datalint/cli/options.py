@@ -23,7 +23,9 @@ Text = Annotated[
     list[str] | None,
     Option("--text", metavar="COL", help="The text column; repeat it for pairs. Inferred if left out."),
 ]
-Label = Annotated[str | None, Option("--label", metavar="COL", help="The label column. Inferred if left out.")]
+Label = Annotated[
+    str | None, Option("--label", metavar="COL", help="The label column; '' for none. Inferred if left out.")
+]
 Prompt = Annotated[
     list[str] | None,
     Option(
@@ -63,9 +65,9 @@ Config = Annotated[
     str | None, Option("--config", metavar="FILE.toml", help="Settings, in place of the nearest datalint.toml.")
 ]
 NoConfig = Annotated[bool, Option("--no-config", help="Read no settings from datalint.toml or pyproject.toml.")]
-OUT = Option("--out", "-o", metavar="OUT", help="The file to write; a folder, for several inputs.")
-Out = Annotated[Path, OUT]
-OutAsTyped = Annotated[str, OUT]  # keeps a final slash
+OutAsTyped = Annotated[  # a Path would lose its final slash
+    str, Option("--out", "-o", metavar="OUT", help="The file to write; a folder, for several inputs.")
+]
 Rows = Annotated[Path | None, Option("--rows", metavar="FILE.parquet", help="Write the rows of every finding.")]
 Id = Annotated[str | None, Option("--id", metavar="COL", help="A column of your own ids, for --rows to carry.")]
 Scheduler = Annotated[

@@ -9,14 +9,13 @@ from rich.text import Text
 
 from datalint.audit.run import Audit
 from datalint.corpus import Corpus, Source
-from datalint.detectors.base import Finding
+from datalint.detectors.base import EXAMPLES, Finding
 from datalint.render.origins import sentences
 from datalint.render.visible import visible
 from datalint.render.wording import LONGEST_TRIGGER, count, excerpt, head, place
 
 STYLES = {"error": "bold red", "warning": "bold yellow", "accepted": "bold blue"}
 TRIGGER_STYLE = "bold reverse"
-MOST_EXAMPLES = 3
 MOST_FILES = 5  # more than this with the same columns share a line
 CONTEXT = 50  # characters shown on each side of a trigger
 
@@ -94,7 +93,7 @@ def _finding(rule: str, finding: Finding, origins: list[str], colour: bool) -> I
     )
     yield _line(f"  reason: {finding.reason}" if finding.reason else f"  {finding.evidence}")
     yield from (_line(f"  {origin}") for origin in origins)
-    examples = () if finding.reason else finding.examples[:MOST_EXAMPLES]
+    examples = () if finding.reason else finding.examples[:EXAMPLES]
     places = [visible(place(example)) for example in examples]
     width = max(map(len, places), default=0)
     for where, example in zip(places, examples, strict=True):

@@ -7,17 +7,16 @@ from functools import cached_property
 from io import BytesIO
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 import numpy as np
 import polars as pl
 
-from datalint.audit.outputs import vet
+from datalint.audit.outputs import require_suffix, vet
 from datalint.audit.plan import Plan
 from datalint.audit.rules import Rule
 from datalint.audit.run import ROWS, SCORES, Audit
 from datalint.corpus import atomic
-from datalint.corpus.writing import require_local
 from datalint.declarations import fill
 from datalint.detectors.base import Finding, Resources
 from datalint.errors import DatalintError
@@ -29,7 +28,6 @@ from datalint.review.sample import PLACE
 VERSION = 1
 SUFFIX = ".datalint"
 INDEX = "report.json"
-DAMAGE = (BadZipFile, LookupError, ValueError, TypeError, AttributeError, RuntimeError, pl.exceptions.PolarsError)
 
 
 @dataclass(frozen=True)
@@ -45,9 +43,7 @@ class _Loaded(Audit):
 def save(review: Review, path: Path, by: Sequence[str] = ()) -> None:
     """With all its evidence, and its origins by these columns."""
     audit = review.audit
-    require_local(path)
-    if path.suffix.lower() != SUFFIX:
-        raise DatalintError(f"{path}: the name of a saved report must end in {SUFFIX}")
+    require_suffix(path, "a saved report has a format of its own", SUFFIX)
     vet([path], audit.plan.inputs)
     origins = review.groupings(by)
     tables = {"rows": audit.rows, "scores": audit.scores, "features": review.features}
@@ -75,7 +71,9 @@ def load(path: Path) -> Review:
             return _read(archive, str(path))
     except OSError as error:
         raise DatalintError(f"cannot read {path}: {error.strerror or error}") from error
-    except DAMAGE as error:
+    except DatalintError:
+        raise
+    except (Exception, pl.exceptions.PanicException) as error:  # each of zipfile's codecs has its own
         raise DatalintError(f"{path} is not a saved report, or is damaged: {error}") from error
 
 

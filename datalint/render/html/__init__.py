@@ -9,12 +9,10 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
-from datalint.audit.outputs import vet
+from datalint.audit.outputs import require_suffix, vet
 from datalint.audit.plan import Plan
 from datalint.audit.run import Audit
 from datalint.corpus import atomic
-from datalint.corpus.writing import require_local
-from datalint.errors import DatalintError
 from datalint.render.html.markup import TEMPLATES
 from datalint.render.html.summary import summary
 
@@ -29,9 +27,7 @@ POLICY = (
 
 
 def vet_html(plan: Plan, path: Path) -> None:
-    require_local(path)
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise DatalintError(f"{path}: the report is a web page, so its name must end in .html")
+    require_suffix(path, "the report is a web page", ".html", ".htm")
     vet([path], plan.inputs)
 
 
