@@ -18,7 +18,7 @@ test: $(VENV)/.full
 	$(BIN)/pytest
 
 docs: $(VENV)/.core
-	$(BIN)/python -m datalint.render.rules > docs/rules.md
+	$(BIN)/python -m datalint.render.reference docs
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

@@ -10,6 +10,6 @@ def rules(
 ) -> None:
     """List the rules, or explain one."""
     from datalint.audit.rules import RULES
-    from datalint.render.rules import explanation, listing
+    from datalint.render.reference import all_rules, explanation, listing, of_rule
 
-    typer.echo(listing(RULES.all()) if name is None else explanation(RULES.find(name)), nl=False)
+    typer.echo(listing(all_rules()) if name is None else explanation(of_rule(RULES.find(name))), nl=False)

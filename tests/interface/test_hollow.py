@@ -49,7 +49,7 @@ def test_a_label_that_may_have_been_missed_or_mistaken_is_noted():
 
 def test_rules_say_what_data_they_check(cli):
     assert "Data: dialogue, preference, parallel." in cli("rules", "triggered-response").out
-    assert "dialogue, preference, parallel data" in cli("rules").out
+    assert "data: dialogue, preference, parallel" in cli("rules").out
 
 
 def test_nested_text_is_not_offered_to_the_text_option():

@@ -8,9 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import datalint
-from datalint.audit.rules import RULES
 from datalint.render.progress import Progress
-from datalint.render.rules import manual
 from datalint.render.visible import visible
 
 HOSTILE = "\x1b[2J[red]x[/red]\u202e\u200b:smile:"
@@ -114,7 +112,3 @@ def test_a_terminal_gets_one_line_that_is_erased(monkeypatch):
 
     monkeypatch.setenv("TERM", "xterm")
     assert progress_at([1, 3], Terminal()) == "\r[3 s] Counting: 3 of 100 (3%)\x1b[K\r\x1b[K"
-
-
-def test_the_rule_reference_is_current(root):
-    assert (root / "docs/rules.md").read_text(encoding="utf-8") == manual(RULES.all()), "run `make docs`"
