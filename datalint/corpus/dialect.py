@@ -14,6 +14,7 @@ from datalint.corpus.names import KNOWN, plain
 SEPARATORS = (b"\t", b",", b";", b"|")
 NO_SEPARATOR = b"\xff"  # never occurs in UTF-8
 SAMPLE_ROWS, MOST_TITLE_ROWS = 100, 20
+TELLING_QUOTES = 3
 
 _DOUBLED, _BACKSLASHED = rb'"(?:[^"]++|"")*+"', rb'"(?:[^"\\]++|\\.)*+"'
 _IS_DOUBLED, _IS_BACKSLASHED = (re.compile(rb" *%b *" % form, re.DOTALL).fullmatch for form in (_DOUBLED, _BACKSLASHED))
@@ -34,6 +35,7 @@ class Dialect:
     width: int = 0
     quoting: bool = True  # False if quotes are ordinary characters
     padded: bool = False  # spaces round the separators are layout
+    strict: bool = False  # a TSV whose writer plainly quotes as CSV does, so no quote in it is a stray
 
     def records(self, data: bytes, start: int = 0) -> Iterator[Record]:
         """The records that are not blank."""
@@ -78,7 +80,7 @@ class Dialect:
 
     def _strays(self, data: bytes, quoted: Record, line: Record) -> bool:
         """Whether quotes in a TSV pair up by chance, and would join fields or lines that are whole as they are."""
-        if self.separator != b"\t" or len(line.fields) != self.width:
+        if self.separator != b"\t" or self.strict or len(line.fields) != self.width:
             return False
         lines = [text for text in data[quoted.start : quoted.end].split(self.newline) if text.strip()]
         whole = sum(text.count(b"\t") == self.width - 1 for text in lines)
@@ -114,14 +116,18 @@ def sniff(head: bytes, newline: bytes, usual: bytes, wanted: Collection[str]) ->
     first = head.partition(newline)[0].decode()
     if plain(first) in known and not any(separator.decode() in first for separator in SEPARATORS):
         return _shape(head, 0, Dialect(NO_SEPARATOR, newline, width=1), known)
-    shapes = []
+    shapes, headed = [], []
     for separator in SEPARATORS:
         if separator in head:
             shape = _shape(head, 0, Dialect(separator, newline), known)
             if len(shape.names) > 1 and known.intersection(map(plain, shape.names)):
-                return shape
+                if shape.start <= len(first.encode()) + 1:
+                    return shape
+                headed.append(shape)
             if len(shape.names) > 1 and shape.even >= (0.5 if separator == usual else 0.9):
                 shapes.append(shape)
+    if headed:  # a later one is a line of some text, such as indented code
+        return min(headed, key=lambda shape: shape.start)
     best = max(
         shapes, key=lambda shape: (round(shape.even, 1), shape.dialect.separator in (b"\t", usual)), default=None
     )
@@ -152,6 +158,8 @@ def _shape(head: bytes, start: int, dialect: Dialect, known: Collection[str]) ->
 
 def _tab_dialect(head: bytes, start: int, dialect: Dialect) -> Dialect:
     """Many TSV files use no quoting: their lines are all whole, and their quotes are not escaped."""
+    if _quotes_like_csv(head, start, strict := replace(dialect, strict=True)):
+        return strict
     lines = [line for line in head[start:].split(dialect.newline, 2000)[:2000] if line.strip()]
     widths = [line.count(b"\t") + 1 for line in lines]
     width = _commonest([len(record.fields) for record in islice(dialect.records(head, start), SAMPLE_ROWS)])
@@ -160,6 +168,15 @@ def _tab_dialect(head: bytes, start: int, dialect: Dialect) -> Dialect:
     bare = sum(not _IS_DOUBLED(field) for field in quotes) > len(quotes) / 2
     opens_only = all(field.startswith(b'"') or field.endswith(b'"') for field in quotes)
     return replace(dialect, width=width, quoting=not (whole and bare) or opens_only)
+
+
+def _quotes_like_csv(head: bytes, start: int, dialect: Dialect) -> bool:
+    """Whether all the quotes enclose fields of whole rows, and several are there for a reason, not by chance."""
+    rows = [record.fields for record in islice(dialect.records(head, start), SAMPLE_ROWS)] if b'"' in head else []
+    quoted = [field for fields in rows for field in fields if b'"' in field]
+    needed = sum(bool(re.search(rb'""|[\t\r\n]', field[1:-1])) for field in quoted)
+    is_habit = needed >= TELLING_QUOTES or (bool(rows) and len(quoted) == sum(map(len, rows)))
+    return is_habit and len(set(map(len, rows))) == 1 and all(map(_IS_DOUBLED, quoted))
 
 
 def _header(rows: Sequence[list[str]], known: Collection[str]) -> int | None:

@@ -11,8 +11,9 @@ from datalint.corpus.streams import Stream
 from datalint.errors import DatalintError
 
 PREFIX = "__label__"
-_LABELS = rf"(?:[ \t]*{PREFIX}[^ \t\r\n]+)*"
-_LINE = rf"(?s)(?P<label>{_LABELS})(?P<gap>[ \t]*)(?P<text>.*?)(?P<end>[\r\n]*)"
+_GAP = r"[^\S\r\n]*"
+_LABELS = rf"(?:{_GAP}{PREFIX}\S+)*"
+_LINE = rf"(?s)(?P<label>{_LABELS})(?P<gap>{_GAP})(?P<text>.*?)(?P<end>[\r\n]*)"
 
 
 def is_fasttext(head: bytes) -> bool:
@@ -28,8 +29,8 @@ class FastText(Delimited):
         self.schema = {"label": pl.String(), "text": pl.String()}
 
     def parse(self, block: Block, columns: Sequence[str], typed: Sequence[str]) -> pl.DataFrame:
-        marks = pl.col("text").str.extract(rf"^({_LABELS}[ \t]*)")
-        names = pl.col("label").str.extract_all(r"[^ \t]+").list.eval(pl.element().str.strip_prefix(PREFIX))
+        marks = pl.col("text").str.extract(rf"^({_LABELS}{_GAP})")
+        names = pl.col("label").str.extract_all(r"\S+").list.eval(pl.element().str.strip_prefix(PREFIX))
         rows = super().parse(block, ["text"], ()).with_columns(label=marks)
         rows = rows.with_columns(pl.col("text").str.strip_prefix(pl.col("label")))
         return rows.with_columns(names.list.sort().list.join(" ")).select(columns)

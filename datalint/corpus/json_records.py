@@ -30,7 +30,7 @@ from datalint.errors import DatalintError
 
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"')
 _LINE_END = re.compile(rb"[ \t]*(\r\n|\r|\n)?")
-_LONE_SURROGATE = r"\\u[dD][89abAB]..[^\\]"  # Polars reads it as NUL
+_LONE_SURROGATE = r"\\u[dD][89abAB]..([^\\]|\\[^u]|\\u[^dD]|\\u[dD][^c-fC-F])"  # Polars reads it as NUL
 
 
 @dataclass(frozen=True)

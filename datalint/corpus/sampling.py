@@ -81,8 +81,7 @@ def _sample(group: list[Table], columns: Sequence[str], thorough: bool) -> dict[
     for table in group[:: -(-len(group) // 50)] if thorough else group:
         with table.reading():
             for frame in (chunk.values for chunk in table.chunks(columns)) if thorough else [table.head(columns)]:
-                for column in frame:
-                    parts = samples[column.name]
+                for parts, column in zip(samples.values(), frame, strict=False):  # Polars renames a nameless one
                     parts.append(_thinned(column.drop_nulls()))
                     if len(parts) > 50:
                         parts[:] = [_thinned(pl.concat(parts))]
