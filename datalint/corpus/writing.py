@@ -1,13 +1,12 @@
 """The input again, without some rows and with others changed."""
 
 import os
-from contextlib import ExitStack
 from pathlib import Path
 
 import polars as pl
 
 from datalint.corpus import partitions
-from datalint.corpus.atomic import atomic
+from datalint.corpus.atomic import together, writing
 from datalint.corpus.columnar import Arrow
 from datalint.corpus.discovery import SIDECARS, located
 from datalint.corpus.exchanges import SIDES, new_values
@@ -42,16 +41,14 @@ def write(
     require_local(out)
     out = located(out)
     places = targets(corpus, out)
-    inputs = {_identity(path): path for path in corpus.paths if not isinstance(path, Remote)}
     changes = _changes(corpus, drop, edits)
-    with ExitStack() as stack:
-        temporaries = {
-            file: stack.enter_context(atomic(target, inputs=[path] if (path := inputs.get(_identity(target))) else []))
-            for file, target in places.items()
-        }
+    sidecars = _sidecars(corpus, out) if corpus.folders and out not in places.values() else {}
+    inputs = [path for path in (*corpus.paths, *sidecars) if not isinstance(path, Remote)]
+    with together([*places.values(), *sidecars.values()], inputs=inputs) as staged:
+        temporaries = dict(zip(places, staged, strict=False))
         for source in track(corpus.sources, "Writing", corpus.rows, lambda source: source.rows):
             for file in source.table.files:
-                with blaming(str(places[file]), "write"):
+                with writing(places[file], temporaries[file]):
                     file.check_unchanged()
                     format, compression = _route(file, places[file])
                     if format is None:
@@ -60,16 +57,10 @@ def write(
                         file.write_parquet(temporaries[file], changes[source])
                     else:
                         _convert(_rebuilt(source, changes[source]), format, temporaries[file], compression)
-        if corpus.folders and out not in places.values():
-            for sidecar, target in _sidecars(corpus, out).items():
-                with blaming(str(target), "write"), sidecar.open("rb") as original:
-                    stack.enter_context(atomic(target, inputs=[sidecar])).write_bytes(original.read())
+        for (sidecar, target), temporary in zip(sidecars.items(), staged[len(places) :], strict=True):
+            with writing(target, temporary), sidecar.open("rb") as original:
+                temporary.write_bytes(original.read())
     return list(places.values())
-
-
-def _identity(path: Path) -> tuple[int, int] | None:
-    with blaming(str(path), "reach"):
-        return ((status := path.stat()).st_dev, status.st_ino) if path.exists() else None
 
 
 def _root(corpus: Corpus) -> Path:

@@ -9,7 +9,7 @@ from datalint.errors import DatalintError
 MAX_DEPTH = 2000
 ROOT_LABELS = ("", "ROOT", "TOP", "S1")
 PIECE = re.compile(r"\(\s*([^\s()]*)|(\))")
-FUNCTION_TAG = re.compile(r"(?<=[A-Z])[-=][\w=-]*\w$")
+FUNCTION_TAG = re.compile(r"(?<=[A-Z])[-=][\w=-]{0,50}\w$")
 
 
 @dataclass(slots=True)

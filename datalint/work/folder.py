@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 from datalint.errors import DatalintError
 
@@ -24,7 +24,9 @@ class Folder:
         try:
             with ZipFile(path) as entry:
                 results = [entry.read(str(place)) for place in range(int(entry.comment))]
-        except (OSError, EOFError, BadZipFile, KeyError, ValueError, RuntimeError):
+        except Exception:  # one damaged byte can name any of zipfile's codecs, and each has its own error
+            return None
+        if len(results) != len(entry.filelist):  # the comment has no checksum
             return None
         with suppress(OSError):
             os.utime(path)  # so that its age says how long it has gone unused
