@@ -1,16 +1,16 @@
 """From tables in any layout to uniform batches."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 import polars as pl
 
 from datalint.corpus.columns import Layout
-from datalint.corpus.table import Chunk, Table, as_strings, blaming
+from datalint.corpus.table import Table, as_strings, blaming
 from datalint.corpus.turns import as_fields
 from datalint.errors import DatalintError
+from datalint.work.threads import beside
 
 BATCH_BYTES = 4_000_000
 ROW_BYTES = 24  # counted beside the text, so that short rows make batches of bounded length
@@ -56,7 +56,8 @@ def _pieces(table: Table, layout: Layout, fields: Sequence[str], unread: set[str
         table.check_unchanged()
         names = table.class_names(label) if label else None
         chunks = table.chunks(list(dict.fromkeys([*layout.text, *filter(None, [label]), *extra])), extra)
-        for values, lines in chunks if answered else _read_ahead(chunks):
+        # Taking messages apart is as slow as parsing them.
+        for values, lines in chunks if answered else beside(chunks):
             if not values.height:
                 continue
             columns = {"line": _NO_LINE.new_from_index(0, values.height) if lines is None else lines}
@@ -79,15 +80,6 @@ def _pieces(table: Table, layout: Layout, fields: Sequence[str], unread: set[str
             f"{table.name} has no response to check: no message has a role such as assistant or gpt, with content. "
             f"The roles with content are {', '.join(sorted(roles)[:10])[:200] or 'none'}"
         )
-
-
-def _read_ahead(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
-    """Taking messages apart is as slow as parsing them, so the next chunk is parsed meanwhile."""
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, chunks, None)
-        while (chunk := coming.result()) is not None:
-            coming = pool.submit(next, chunks, None)
-            yield chunk
 
 
 def _joined(pieces: Sequence[Piece], fields: Sequence[str]) -> pl.DataFrame:

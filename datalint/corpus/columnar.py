@@ -14,6 +14,7 @@ import polars as pl
 from datalint.corpus.remote import native
 from datalint.corpus.table import HEAD_ROWS, SPLIT_BYTES, Changes, Chunk, Table, with_values
 from datalint.errors import DatalintError
+from datalint.work.threads import beside
 
 READ_AT_ONCE = 48 << 20  # of a Parquet file, in bytes on disk
 LARGE_GROUP, PAGED_BYTES = 64 << 20, 16 << 20  # uncompressed; a larger row group is read this much at a time
@@ -123,7 +124,7 @@ class Parquet(Table):
             if changes.dropped:
                 schema, tables = _with_stored_index(schema, tables, changes.rows)
             with pq.ParquetWriter(out, schema, compression=codec, use_deprecated_int96_timestamps=int96) as writer:
-                for table in _changed(tables, changes):
+                for table in beside(_changed(tables, changes)):
                     writer.write_table(table)
 
 

@@ -9,7 +9,7 @@ import polars as pl
 from datalint.detectors.passes import in_stages
 from datalint.features.tokens import EDGE, Phrase, Tokens
 from datalint.stats.groups import group, lengths
-from datalint.stats.sketch import Cells, Floats, Grid, Hashes, Indices, Mask, Sketch, combine
+from datalint.stats.sketch import Cells, Floats, Grid, Hashes, Hits, Indices, Mask, Sketch, combine
 
 LEADS = 48
 MOST_ROUNDS = 16
@@ -30,9 +30,9 @@ class Round(NamedTuple):
     def takes(self, pairs: Hashes) -> Mask:
         return np.asarray((pairs >> np.uint64(30)) % np.uint64(self.of) == self.number)
 
-    def hits(self, tokens: Tokens, columns: Indices) -> list[Indices]:
+    def hits(self, tokens: Tokens, columns: Indices) -> Hits:
         """Where the words and pairs of these rows are counted; each row counts in one of a few columns."""
-        return [cells for keys, own in self.features(tokens, columns) for cells in self.grid.cells(keys, own)]
+        return [each for keys, own in self.features(tokens, columns) for each in self.grid.hits(keys, own)]
 
     def features(self, tokens: Tokens, values: Indices) -> list[tuple[Hashes, Indices]]:
         """The words, and this round's pairs, each beside its row's value."""

@@ -12,8 +12,9 @@ Bytes = NDArray[np.uint8]
 _INVISIBLE = r"\p{Default_Ignorable_Code_Point}"
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 _WORD = rf"[\w--[{UNSPACED}{_INVISIBLE}]]+"
+SPACES = " \t\r\n"
 # A word, or any other single character. Unusual spaces are tokens too: they can be triggers.
-TOKEN = rf"{_WORD}|[^ \t\r\n]"
+TOKEN = rf"{_WORD}|[^{SPACES}]"
 _UNUSUAL = rf"[\p{{Changes_When_Lowercased}}{_INVISIBLE}--A-Z]"
 _CACHED_SPANS = 60_000  # the arrays of this many stay in the processor's cache
 

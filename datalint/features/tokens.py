@@ -3,11 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 import polars as pl
 
-from datalint.features.splitting import TOKEN, changed, hash_spans, holding, normalise, rejoined, split, split_at_spaces
+from datalint.features.splitting import (
+    SPACES,
+    TOKEN,
+    changed,
+    hash_spans,
+    holding,
+    normalise,
+    rejoined,
+    split,
+    split_at_spaces,
+)
 from datalint.stats.groups import changes, group, ranges
 from datalint.stats.sketch import Hashes, Indices, Mask, combine
 
@@ -200,23 +211,24 @@ def _rough_pattern(phrase: Phrase) -> str:
     """Matches wherever the phrase stands, and is far cheaper than splitting the text."""
     words = [word for word in phrase if word][:6]
     before, after = (r"(?-u:\b)" if end.isascii() and end.isalnum() else "" for end in (words[0][0], words[-1][-1]))
-    return before + r"[ \t\r\n]*".join(f"(?i-u:{pl.escape_regex(word)})" for word in words) + after
+    return before + f"[{SPACES}]*".join(f"(?i-u:{pl.escape_regex(word)})" for word in words) + after
 
 
 def locate(text: str, phrase: Phrase) -> list[tuple[int, int]]:
     """The character spans at which the phrase stands in one text."""
     # Moving an invisible character behind its word leaves a phrase that holds both in the same place.
-    return _locate(text, phrase) or _locate(pl.select(rejoined(pl.lit(text))).item(), phrase)
+    found = _locate(text, phrase)
+    return found if found or text.isascii() else _locate(pl.select(rejoined(pl.lit(text))).item(), phrase)
 
 
 def _locate(text: str, phrase: Phrase) -> list[tuple[int, int]]:
-    spaced = pl.Series([text]).str.extract_all(rf"[ \t\r\n]*(?:{TOKEN})")[0]
-    tokens = spaced.str.strip_chars_start(" \t\r\n")
-    words, ends = ["", *tokens.str.to_lowercase().to_list(), ""], spaced.str.len_chars().cum_sum().to_numpy()
-    ends = np.pad(np.append(0, ends), (0, 1), "edge")
-    starts = ends - np.pad(tokens.str.len_chars().to_numpy(), 1)
+    if max(phrase, key=len).casefold() not in text.casefold():
+        return []
+    spaced = ["", *pl.Series([text]).str.extract_all(rf"[{SPACES}]*(?:{TOKEN})").to_list()[0], ""]
+    ends, words = list(accumulate(map(len, spaced))), [token.lstrip(SPACES).lower() for token in spaced]
     return [
-        (int(starts[at + (not phrase[0])]), int(ends[at + len(phrase) - 1]))
+        (ends[first] - len(spaced[first].lstrip(SPACES)), ends[at + len(phrase) - 1])
         for at, word in enumerate(words)
         if word == phrase[0] and tuple(words[at : at + len(phrase)]) == phrase
+        for first in [at + (not word)]
     ]

@@ -59,4 +59,4 @@ def read(path: Path, corpus: Corpus, table: pl.DataFrame) -> tuple[dict[str, Any
 
 
 def _digest(texts: pl.Series) -> str:
-    return hashlib.sha256(texts.str.strip_chars().sort().str.join("\0").item().encode()).hexdigest()
+    return hashlib.sha256(texts.str.strip_chars().sort().str.join("\0").cast(pl.Binary).item()).hexdigest()

@@ -11,11 +11,12 @@ Indices = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 Cells = NDArray[np.uint32]
-# What some keys add to a sketch: their places in its table, or a whole table of the same shape.
-Hits = list[Indices] | Cells
+# What some keys add to a sketch: places in its table and an amount for each, or a whole table of the same shape.
+Hits = list[tuple[Indices, Cells]] | Cells
 
 MOST_BITS = 26  # of all a sketch's cells together: 256 MB
 _ADDING = Lock()
+_UNUSED = np.uint64(2 ** (64 - MOST_BITS) - 2**MOST_BITS)  # the bits of a key that choose no cell
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -59,6 +60,13 @@ class Grid(NamedTuple):
                 cells += column
         return both
 
+    def hits(self, keys: Hashes, column: Indices | None = None) -> list[tuple[Indices, Cells]]:
+        """Equal keys are summed here, on any thread, since adding to a table holds up all the others."""
+        marks = np.asarray(0 if column is None else column << MOST_BITS, np.int64).view(np.uint64)
+        marked, times = np.unique_counts(keys & ~_UNUSED | marks)
+        both, amounts = self.cells(marked, (marked & _UNUSED).view(np.int64) >> MOST_BITS), times.astype(np.uint32)
+        return [(cells, amounts) for cells in both]
+
 
 class Sketch:
     """A count-min sketch with two cells for each key. It never undercounts, and the order of adding does not matter."""
@@ -71,20 +79,21 @@ class Sketch:
     @classmethod
     def of(cls, keys: Hashes) -> "Sketch":
         """Wide enough that nearly every count is exact."""
-        sketch = cls(8 * int(np.count_nonzero(np.diff(np.sort(keys)))))
-        sketch.add(keys)
+        distinct, times = np.unique_counts(keys)
+        sketch = cls(8 * (len(distinct) - 1))
+        sketch.absorb([(cells, times.astype(np.uint32)) for cells in sketch.grid.cells(distinct)])
         return sketch
 
     def add(self, keys: Hashes, column: Indices | None = None) -> None:
-        self.absorb(self.grid.cells(keys, column))
+        self.absorb(self.grid.hits(keys, column))
 
     def absorb(self, hits: Hits) -> None:
         with _ADDING:
             if isinstance(hits, np.ndarray):
                 self.counts += hits
             else:
-                for cells in hits:
-                    np.add.at(self.counts.ravel(), cells, np.uint32(1))
+                for cells, amounts in hits:
+                    np.add.at(self.counts.ravel(), cells, amounts)
 
     def remove(self, keys: Hashes, column: Indices, times: Indices) -> None:
         for cells in self.grid.cells(keys, column):

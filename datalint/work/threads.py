@@ -21,6 +21,15 @@ def threaded(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[
         yield from (future.result() for future in ahead(futures, threads))
 
 
+def beside(items: Iterator[Item]) -> Iterator[Item]:
+    """The items, each made on another thread while the one before is in use. None may be None."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item
+
+
 def ahead(items: Iterable[Item], count: int) -> Iterator[Item]:
     """The items, each once `count` more have been started."""
     started: deque[Item] = deque()

@@ -45,7 +45,7 @@ def _count(fields: Sequence[str], round: Round, copies: Grid, batch: pl.DataFram
     columns = _columns(batch)
     return Counts(
         round.hits(Tokens.of(batch, [PROMPT]), columns),
-        copies.cells(_draws(fields, batch).to_numpy()),
+        copies.hits(_draws(fields, batch).to_numpy()),
         np.bincount(columns, minlength=round.grid.columns),
     )
 
