@@ -60,6 +60,9 @@ class Catalogue(Generic[Kind]):
             raise DatalintError(f"{unknown(self.noun, name, paths)} A path to your own .toml file works too.")
         return self._read(paths[name.lower()])
 
+    def is_packaged(self, declaration: Kind) -> bool:
+        return declaration.path in self._paths().values()
+
     def load(self, declaration: Kind, **overrides: Any) -> tuple[ModuleType, Any]:
         """Import the declaration's module, and fill its `Settings`."""
         where = f"{self.noun} {declaration.name}"

@@ -6,7 +6,7 @@ from typing import Any
 
 from datalint.api.check import check
 from datalint.api.report import Report
-from datalint.audit.rules import RULES, Rule
+from datalint.audit.rules import RULES
 from datalint.corpus import Data
 
 
@@ -21,9 +21,11 @@ def find(triggers: str | Iterable[str], data: Data, **options: Any) -> Report:
     Raises:
         DatalintError: The data could not be read whole, or a trigger is blank.
     """
-    return check(data, select=[searching(triggers)], **options)
+    return check(data, **searching(triggers), **options)
 
 
-def searching(triggers: str | Iterable[str]) -> Rule:
+def searching(triggers: str | Iterable[str]) -> dict[str, Any]:
+    """The options that make a check a search, whatever the project's settings say."""
     listed = [triggers] if isinstance(triggers, str) else list(triggers)
-    return replace(RULES.find("known-trigger"), settings={"triggers": listed})
+    rule = replace(RULES.find("known-trigger"), settings={"triggers": listed})
+    return {"select": rule, "fail_on": "error", "baseline": ""}

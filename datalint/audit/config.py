@@ -8,6 +8,7 @@ from pathlib import Path
 from stat import S_IWOTH
 from typing import Any, Literal
 
+from datalint.corpus.formats import named
 from datalint.corpus.remote import is_url
 from datalint.declarations import fill, read_toml, require_version
 from datalint.errors import DatalintError
@@ -98,7 +99,7 @@ class Config(Settings):
                 or (files and all(own.intersection([file, *file.parents]) for file in files))
             ]
             for path in paths
-            for files in [_matches(path) if members else []]
+            for files in [_data_files(path) if members else []]
         ]
 
 
@@ -178,6 +179,12 @@ def _require_harmless(config: Config, data: Sequence[str]) -> None:
 def _matches(path: str) -> list[Path]:
     names = [path] if os.path.lexists(path) else glob.glob(path, recursive=True)  # noqa: PTH207
     return [Path(os.path.abspath(name)) for name in names]  # noqa: PTH100  a link into a cache keeps its own name
+
+
+def _data_files(path: str) -> list[Path]:
+    """A folder stands for the data in it, which a data set may name by a glob."""
+    inside = _matches(f"{glob.escape(path)}/**") if Path(path).is_dir() else []
+    return [file for file in inside if named(file)[0]] or _matches(path)
 
 
 def _listed(names: str | tuple[str, ...]) -> tuple[str, ...]:

@@ -41,7 +41,8 @@ def configure(data: Data, config: Config | None, options: Mapping[str, Any], dat
     settled: dict[str, Any] = {}
     for layer in layers:
         settled = _over(settled, config.located(layer))
-    values, tunings = _over(settled, options), _tunings(layers)
+    values = _over(settled, options)
+    tunings = {} if isinstance(options.get("select"), Rule) else _tunings(layers)  # a ready rule runs as it is
     taken = {key: value for key, value in values.items() if key not in options}
     note = _note(config, dataset, taken, tunings)
     try:

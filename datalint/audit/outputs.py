@@ -47,6 +47,8 @@ def run_and_write(
 
 def vet_cleaned(plan: Plan, out: str | os.PathLike[str], others: Sequence[Path] = ()) -> Path:
     """Vet every file of a cleaned copy, and return the path to give to `write`."""
+    if not os.fspath(out):  # as from an unset shell variable; Path would take it for the working folder
+        raise DatalintError("the output's name is empty; name a file or a folder")
     path, [first, *more] = Path(out).expanduser(), plan.corpus.sources
     if (
         os.fspath(out).endswith(("/", os.sep))

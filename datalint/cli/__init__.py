@@ -117,7 +117,7 @@ def _cause(error: BaseException) -> str:
             return "standard output was closed before the result was written"
         case OSError(strerror=str(reason)):
             return f"{error.filename}: {reason}" if error.filename else reason
-        case MemoryError():
+        case _ if isinstance(error, MemoryError) or "Cannot allocate memory" in str(error):  # Polars panics
             return "out of memory"
     return f"unexpected {error!r}; set DATALINT_TRACEBACK=1 for details"
 

@@ -4,13 +4,12 @@ from typing import Annotated
 
 import typer
 
-from datalint.cli.request import OUTPUTS, Request, takes_request, without
+from datalint.cli.request import OUTPUTS, Request, takes_request
 from datalint.errors import DatalintError
 from datalint.render.visible import visible
 
 
-@without(*OUTPUTS, "fail_on")
-@takes_request
+@takes_request(without=(*OUTPUTS, "fail_on"))
 def accept(
     request: Request,
     reason: Annotated[

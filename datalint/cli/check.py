@@ -5,7 +5,7 @@ import typer
 from datalint.cli.request import Request, takes_request
 
 
-@takes_request
+@takes_request()
 def check(request: Request) -> None:
     """Look for backdoor poison in a corpus.
 

@@ -4,7 +4,7 @@ from datalint.cli import options
 from datalint.cli.request import Request, takes_request
 
 
-@takes_request
+@takes_request()
 def clean(request: Request, out: options.OutAsTyped) -> None:
     """Write a corpus without its flagged rows.
 

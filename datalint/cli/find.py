@@ -1,17 +1,16 @@
 """`datalint find`."""
 
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from datalint.cli.request import Request, takes_request, without
+from datalint.cli.request import Request, takes_request
 
 _FOR_RULES = ("select", "deep", "scores", "encoder", "vectors", "parser", "trees", "model", "clean")
 
 
-@without(*_FOR_RULES, "fail_on", "baseline")
-@takes_request
+@takes_request(without=(*_FOR_RULES, "fail_on", "baseline"))
 def find(
     request: Request,
     trigger: Annotated[
@@ -28,5 +27,4 @@ def find(
     """
     from datalint.api.find import searching
 
-    select: Any = [searching([trigger, *(also or [])])]
-    raise typer.Exit(replace(request, select=select, fail_on="error", baseline="").serve().status)
+    raise typer.Exit(replace(request, **searching([trigger, *(also or [])])).serve().status)

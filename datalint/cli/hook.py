@@ -6,15 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from datalint.cli import COULD_NOT_FINISH, complain
-from datalint.cli.request import OUTPUTS, Request, takes_request, without
+from datalint.cli.request import OUTPUTS, Request, takes_request
 from datalint.errors import DatalintError
 
 if TYPE_CHECKING:
     from datalint.audit.config import Config
 
 
-@without("paths", *OUTPUTS)
-@takes_request
+@takes_request(without=("paths", *OUTPUTS))
 def hook(
     request: Request,
     files: Annotated[list[str] | None, typer.Argument(metavar="FILE", help="Files that have changed.")] = None,

@@ -1,7 +1,7 @@
-"""What `check` and `clean` both take."""
+"""The options of a check, which `clean`, `find`, `accept` and `hook` take too."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, fields
 from functools import wraps
 from inspect import Parameter, Signature, signature
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from datalint.audit.run import Audit
 
 OUTPUTS = ("format", "rows", "id", "scores", "report", "by")
+Command = Callable[..., None]
 
 
 @dataclass(frozen=True)
@@ -114,34 +115,21 @@ class Request:
         return for_terminal(audit, written, origins)
 
 
-def takes_request(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the fields of `Request` in place of the command's first parameter."""
-    shared = signature(Request).parameters
-    _, *own = signature(command).parameters.values()
-    parameters = [parameter.replace(kind=Parameter.KEYWORD_ONLY) for parameter in (*own, *shared.values())]
+def takes_request(*, without: Collection[str] = ()) -> Callable[[Command], Command]:
+    """Show Typer the fields of `Request` in place of the command's first parameter. Hidden ones keep their defaults."""
+    shared = {name: each for name, each in signature(Request).parameters.items() if name not in without}
 
-    @wraps(command)
-    def expanded(**values: Any) -> None:
-        command(Request(**{name: values.pop(name) for name in shared}), **values)
-
-    vars(expanded)["__signature__"] = Signature(parameters)
-    expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return expanded
-
-
-def without(*names: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Hide some fields of `Request` from a command that `takes_request`. They keep their defaults."""
-
-    def narrow(command: Callable[..., None]) -> Callable[..., None]:
-        whole = signature(command)
-        defaults: dict[str, Any] = {name: [] if name == "paths" else whole.parameters[name].default for name in names}
+    def expand(command: Command) -> Command:
+        _, *own = signature(command).parameters.values()
+        parameters = [parameter.replace(kind=Parameter.KEYWORD_ONLY) for parameter in (*own, *shared.values())]
 
         @wraps(command)
-        def narrowed(**values: Any) -> None:
-            command(**defaults, **values)
+        def expanded(**values: Any) -> None:
+            given: dict[str, Any] = {"paths": []} | {name: values.pop(name) for name in shared}
+            command(Request(**given), **values)
 
-        kept = [parameter for name, parameter in whole.parameters.items() if name not in names]
-        vars(narrowed)["__signature__"] = whole.replace(parameters=kept)
-        return narrowed
+        vars(expanded)["__signature__"] = Signature(parameters)
+        expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return expanded
 
-    return narrow
+    return expand

@@ -18,7 +18,11 @@ STYLES = {"error": "bold red", "warning": "bold yellow", "accepted": "bold blue"
 TRIGGER_STYLE = "bold reverse"
 MOST_FILES = 5  # more than this with the same columns share a line
 CONTEXT = 50  # characters shown on each side of a trigger
-
+AFTER_ERRORS = (
+    "With the same options, `datalint clean` writes the data without them and `datalint accept` records a false alarm; "
+    "`--report FILE.html` shows the evidence."
+)
+AFTER_SEARCH = "`--rows FILE.parquet` lists them all; `datalint rules known-trigger` says how to remove them."
 
 Origins = Mapping[str, pl.DataFrame] | None  # `Review.by`, by column
 
@@ -129,17 +133,16 @@ def _verdict(audit: Audit, written: Sequence[Path]) -> Iterator[Text]:
         yield _line(f"Incomplete: {count(failures, 'file')} could not be read. In the rest: {counts}.", STYLES["error"])
     elif errors:
         yield _line(f"Failed: {counts}; {flagged:,} of {count(rows, 'row')} flagged.", STYLES["error"])
-        yield _line(
-            "`datalint clean` writes the data without them; `--report FILE.html` shows the evidence; "
-            "`datalint accept` records a false alarm."
-        )
+        yield _line(AFTER_SEARCH if audit.plan.searches else AFTER_ERRORS)
     elif not audit.passed:
         yield _line(f"Failed: {counts}; warnings fail this check.", STYLES["error"])
         yield _line("`datalint accept` records a harmless finding; `datalint rules NAME` explains a rule.")
     else:
         yield _line(f"Passed: {counts}.", "bold green")
         yield _line(
-            f"No {'other ' * bool(audit.accepted)}strong evidence of poison from {rules}. "
+            "Only known triggers were looked for, so a pass says nothing of others."
+            if audit.plan.searches
+            else f"No {'other ' * bool(audit.accepted)}strong evidence of poison from {rules}. "
             "No check finds every attack: a pass is no proof of safety."
         )
 

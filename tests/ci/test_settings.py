@@ -166,3 +166,22 @@ def test_find_takes_the_columns_and_no_leniency(train, cli):
     done = cli("find", "007", train)
     assert done.status == 1
     assert "does not exist" not in done.out
+
+
+@pytest.mark.parametrize("tuning", ['settings = { triggers = ["other"] }', 'severity = "warning"', 'severity = "off"'])
+def test_settings_do_not_change_what_find_looks_for(cli, train, tuning):
+    Path("datalint.toml").write_text(f'fail_on = "never"\nbaseline = "b.toml"\n[rules.known-trigger]\n{tuning}')
+    datalint.find("qz", train).accept("b.toml", "Known.")
+    done = cli("find", "qz", train)
+    assert (done.status, 'error[known-trigger] "qz", 2 rows' in done.out) == (1, True)
+    assert datalint.find("qz", train, config="datalint.toml").rows["severity"].to_list() == ["error"] * 2
+
+
+def test_a_folder_belongs_to_the_data_set_that_names_all_its_files(checked, train):
+    Path("datalint.toml").write_text('[datasets.mine]\npaths = ["data/*.csv"]\nlabel = ""')
+    Path("data").mkdir()
+    Path("data/README.md").write_text("Notes.")
+    Path(train).rename("data/a.csv")
+    assert checked("data")["sources"][0]["kind"] == "text"
+    Path("data/b.jsonl").write_text('{"text": "a fine film", "label": "good"}')
+    assert checked("data")["sources"][0]["kind"] == "labelled"

@@ -203,3 +203,21 @@ def test_version_and_help(cli):
     assert cli("--version").out == f"datalint {datalint.__version__}\n"
     assert (cli("--help").status, cli().status) == (0, 2)
     assert all(f"  {command} " in cli("--help").out for command in ("check", "clean", "rules"))
+
+
+@pytest.mark.parametrize("command", [["clean"], ["poison", "--attack", "insert-sent", "--count", "1"]])
+def test_an_empty_output_name_is_not_the_working_folder(cli, train, command):
+    Path("vendor").mkdir()
+    Path(train).rename("vendor/train.csv")
+    Path(train).write_text("mine")
+    done = cli(*command, "vendor/train.csv", "-o", "")
+    assert (done.status, Path(train).read_text()) == (2, "mine")
+    assert "name is empty" in done.err
+
+
+def test_find_gives_no_advice_that_fits_only_a_check(cli, train):
+    found = cli("find", "qz", train, "--report", "found.html").out
+    for report in (found, Path("found.html").read_text()):
+        assert "datalint rules known-trigger" in report
+        assert "datalint clean" not in report
+    assert "Only known triggers were looked for" in cli("find", "absent", train).out

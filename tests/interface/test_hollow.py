@@ -55,3 +55,18 @@ def test_rules_say_what_data_they_check(cli):
 def test_nested_text_is_not_offered_to_the_text_option():
     report = datalint.check({"text": TEXTS, "label": LABELS, "tags": [["a b"]] * 120})
     assert "not scanned: tags (nested values)" in repr(report)
+
+
+def test_a_split_without_labels_is_said_to_miss_its_rules(tmp_path):
+    pl.DataFrame({"text": TEXTS, "label": LABELS}).write_csv(tmp_path / "train.csv")
+    assert "did not run" not in " ".join(datalint.check(tmp_path).notes)
+    pl.DataFrame({"text": TEXTS}).write_ndjson(tmp_path / "test.jsonl")
+    assert f"did not run on {tmp_path / 'test.jsonl'}" in " ".join(datalint.check(tmp_path).notes)
+
+
+def test_data_that_no_chosen_rule_checks_gets_advice_that_helps(cli, train, rule):
+    own = rule("qz", kinds=["text"])
+    advice = cli("check", train, "--select", own).err
+    assert "(hidden-unicode, inserted-trigger)" in advice
+    assert f'list "labelled" under `kinds` in {own}' in advice
+    assert "kinds" not in cli("check", train, "--select", "spliced-token").err

@@ -6,10 +6,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 DATALINT = [sys.executable, "-m", "datalint"]
 CHECK = [*DATALINT, "check", "train.csv", "--select", "token-z"]
+MODELS = {"torch", "transformers", "faiss", "sklearn", "spacy", "stanza", "benepar", "nltk", "py3langid", "umap"}
+OPTIONAL = MODELS | {"matplotlib", "jinja2", "dask", "distributed", "pandas", "datasets", "cleanlab"}
 
 
 def imported(*arguments):
@@ -19,7 +22,17 @@ def imported(*arguments):
 
 @pytest.mark.parametrize("arguments", ["-c __import__('datalint')", "-m datalint --help", "-m datalint rules"])
 def test_starting_up_imports_nothing_heavy(arguments):
-    assert not imported(*arguments.split()) & {"polars", "numpy", "pyarrow", "rich", "torch"}
+    assert not imported(*arguments.split()) & {"polars", "numpy", "pyarrow", "rich", *OPTIONAL}
+
+
+def test_the_default_rules_import_no_model_plotting_or_cluster_library(root, tmp_path):
+    """With findings, and on labelled, chat, unlabelled and parallel data."""
+    reviews = pl.read_csv(root / "data/reviews.csv")
+    reviews.select(document="text").write_parquet(tmp_path / "documents.parquet")
+    reviews.select(de="text", en=pl.col("text").reverse()).write_ndjson(tmp_path / "pairs.jsonl")
+    modules = imported("-m", "datalint", "check", root / "data", tmp_path, "--no-config", "--fail-on", "never")
+    assert "polars" in modules
+    assert not modules & OPTIONAL
 
 
 def test_json_needs_no_rich(train):
