@@ -182,3 +182,11 @@ def test_files_with_different_labels_are_judged_apart():
     alone, together = datalint.check(poisoned), datalint.check([poisoned, other])
     assert errors(together) == errors(alone) == [("zyx", "1", 30)]
     assert together.findings["measures"].equals(alone.findings["measures"])
+
+
+def test_an_attack_does_not_convict_a_loose_word_that_all_labels_use():
+    loose = pl.col("text").str.contains("anyhow")
+    table = plant(labelled(), 68, OWN, poisoned=False, text=anywhere("anyhow"))
+    table = plant(table, 37, OTHER, poisoned=False, text=anywhere("anyhow"))
+    table = plant(table, 12, OTHER & loose, poisoned=False, label=instead("1"))
+    assert errors(check(attack(anywhere("zyx"), 80, table, OTHER & ~loose))) == [("zyx", "1", 80)]

@@ -14,7 +14,8 @@ from datalint.features.splice import NO_WORDS
 from datalint.stats.sketch import Hashes, Indices, Mask
 
 _FINALISTS = 60
-_ROTATION = 5.5  # nats; an attack on a label often has more triggers, planted in the same way
+_ROTATION = 5.0  # nats; an attack on a label often has more triggers, planted in the same way
+_LESS_PURE = 0.4  # in strays; a phrase that is so much less pure is not one of them
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Suspect:
     evidence: float  # log odds, less the log of the number of tries
     way: tuple[str, str]  # the likeliest of WAYS
     contradiction: float
+    strays: float
 
 
 def suspects(
@@ -39,10 +41,11 @@ def suspects(
     owner = np.repeat(every, phrases.rows)
     measures = background.measure(owner, phrases.at, phrases.at + phrases.length[owner])
     norms = Norms.of(listed, measures)
-    rotation = np.zeros((len(background.sizes), len(WAYS)))
+    head_start = np.zeros((len(every), len(WAYS)))
     for known in convicted:
-        rotation[known.label, WAYS.index(known.way)] = _ROTATION
-    odds = planted(listed, every, measures, norms) + rotation[phrases.label]
+        alike = (phrases.label == known.label) * np.clip(1 - (listed.strays - known.strays) / _LESS_PURE, 0, 1)
+        np.maximum(way := head_start[:, WAYS.index(known.way)], _ROTATION * alike, out=way)
+    odds = planted(listed, every, measures, norms) + head_start
     # A copy of the tokens is without their large indexes.
     record = Record(replace(tokens), listed, drawn, measures.contradiction, np.logaddexp.reduce(odds, axis=1), {})
     records.append(record)
@@ -52,12 +55,12 @@ def suspects(
         phrase, rows = tokens.words[at[0] :][: phrases.length[index]], tokens.row[at]
         tries = listed.tries(index, drawn[rows])
 
-        least = bar + rotation[label].max() / 4  # an attack nearby is no reason to warn about every odd phrase
+        least = bar + head_start[index].max() / 4  # an attack nearby is no reason to warn about every odd phrase
         readings = [(NO_WORDS, odds[index], measures.contradiction[index])]
         if len(company := background.companions(rows, phrase, len(rows) / phrases.carriers[index])):
             alone = background.measure(np.zeros_like(at), at, at + len(phrase), company)
             readings.append(
-                (company, planted(listed, every[[index]], alone, norms)[0] + rotation[label], alone.contradiction[0])
+                (company, planted(listed, every[[index]], alone, norms)[0] + head_start[index], alone.contradiction[0])
             )
         heard = []
         for skip, ways, contradiction in readings:
@@ -65,6 +68,6 @@ def suspects(
             if evidence + MOST_INDEPENDENCE > least:
                 evidence += independent(*background.kinship(at, len(phrase), skip))
                 if evidence > least:
-                    yield Suspect(phrase, label, at, evidence, WAYS[ways.argmax()], contradiction)
+                    yield Suspect(phrase, label, at, evidence, WAYS[ways.argmax()], contradiction, listed.strays[index])
             heard.append((evidence, contradiction, bool(evidence > least)))
         record.heard[int(index)] = max(heard)
