@@ -8,7 +8,7 @@ from pathlib import Path
 from stat import S_IWOTH
 from typing import Any, Literal
 
-from datalint.corpus.formats import named
+from datalint.corpus.discovery import data_files
 from datalint.corpus.remote import is_url
 from datalint.declarations import fill, read_toml, require_version
 from datalint.errors import DatalintError
@@ -183,8 +183,8 @@ def _matches(path: str) -> list[Path]:
 
 def _data_files(path: str) -> list[Path]:
     """A folder stands for the data in it, which a data set may name by a glob."""
-    inside = _matches(f"{glob.escape(path)}/**") if Path(path).is_dir() else []
-    return [file for file in inside if named(file)[0]] or _matches(path)
+    names = data_files(path) if path and Path(path).is_dir() else []
+    return [file for name in names or [path] for file in _matches(name)]
 
 
 def _listed(names: str | tuple[str, ...]) -> tuple[str, ...]:

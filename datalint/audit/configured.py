@@ -12,6 +12,7 @@ from datalint.audit.config import Config, FailOn, Settings, Tuning
 from datalint.audit.plan import Plan, prepare
 from datalint.audit.rules import RULES, Rule, choose
 from datalint.corpus import Data
+from datalint.corpus.discovery import as_items
 from datalint.declarations import unknown
 from datalint.detectors.base import Resources
 from datalint.errors import DatalintError
@@ -34,9 +35,11 @@ DISPLACES = {
 def configure(data: Data, config: Config | None, options: Mapping[str, Any], dataset: str | None = None) -> Plan:
     """`options` has keys of `Settings`, with None for those not given. The data's own `dataset` is looked up."""
     options = {key: value for key, value in options.items() if value is not None}
+    items = as_items(data)
+    data = items[0] if len(items) == 1 else items  # a generator can be read only once
     if config is None:
         return _plan(data, options, None)
-    dataset = dataset or _dataset(config, data)
+    dataset = dataset or _dataset(config, items)
     layers: list[Settings] = [config, *([config.datasets[dataset]] if dataset else [])]
     settled: dict[str, Any] = {}
     for layer in layers:
@@ -73,8 +76,7 @@ def _plan(data: Data, values: dict[str, Any], rules: list[Rule] | None, strict: 
     return replace(plan, baseline=baseline, fail_on=fail_on)
 
 
-def _dataset(config: Config, data: Data) -> str | None:
-    items = data if isinstance(data, list | tuple) else [data]
+def _dataset(config: Config, items: list[Any]) -> str | None:
     if not items or not all(isinstance(item, str | PathLike) for item in items):
         return None
     first, *others = config.owners([fspath(item) for item in items])

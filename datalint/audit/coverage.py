@@ -8,6 +8,7 @@ from datalint.corpus.names import is_label_name, is_metadata_name
 from datalint.corpus.partitions import CLASS_FOLDERS
 from datalint.errors import DatalintError
 
+MOST_NAMED = 5
 MANY_ROWS, MOST_CLASSES = 100, 0.9  # from this many rows on, the classes may be at most this share of them
 DOCUMENT_BYTES = 500  # to a row, on average
 FOLDERS_AS_LABELS = "to make a folder's name a label, rename it label=NAME"
@@ -15,7 +16,8 @@ FOLDERS_AS_LABELS = "to make a folder's name a label, rename it label=NAME"
 
 def gaps(corpus: Corpus, rules: Sequence[Rule], *, label_inferred: bool, rules_selected: bool) -> list[str]:
     """Refuses data in which these rules could find nothing, and gives notes on what they may have been meant to see."""
-    notes = []
+    skipped = corpus.skipped
+    notes = [f"not read, as their names are not those of data: {first_few(skipped)}"] if skipped else []
     for kind, part in corpus.parts.items():
         if not any(kind in rule.kinds for rule in rules):
             raise DatalintError(_unchecked(part, rules))
@@ -26,6 +28,10 @@ def gaps(corpus: Corpus, rules: Sequence[Rule], *, label_inferred: bool, rules_s
             notes += _doubtful_label(part) if label_inferred else []
             notes += _unlabelled_splits(part)
     return notes
+
+
+def first_few(names: Sequence[str]) -> str:
+    return ", ".join(names[:MOST_NAMED]) + f" and {len(names) - MOST_NAMED:,} more" * (len(names) > MOST_NAMED)
 
 
 def _unchecked(part: Corpus, rules: Sequence[Rule]) -> str:
@@ -91,5 +97,5 @@ def _unlabelled_splits(part: Corpus) -> list[str]:
     """A split without labels joins the labelled ones, where the rules that compare classes pass over it."""
     if not (splits := [source.name for source in part.sources if source.rows and source.kind == "text"]):
         return []
-    which = splits[0] + f" and {len(splits) - 1:,} more" * (len(splits) > 1)
+    which = first_few(splits)
     return [f"the rules for unlabelled text did not run on {which}; they do in a check without the labelled files"]

@@ -9,10 +9,13 @@ from pathlib import Path
 
 import polars as pl
 
+from datalint.audit.coverage import first_few
 from datalint.audit.plan import Plan
 from datalint.audit.recheck import recheck
 from datalint.audit.run import Audit, run
 from datalint.corpus import Corpus, atomic, targets, write
+from datalint.corpus.atomic import require_replaceable
+from datalint.corpus.discovery import data_files
 from datalint.corpus.remote import Remote
 from datalint.corpus.writing import require_local
 from datalint.errors import DatalintError
@@ -34,7 +37,9 @@ def run_and_write(
         audit, written = run(plan), []
     else:
         cleaned = vet_cleaned(plan, out, [*tables, *others])
+        neighbours = _neighbours(plan.corpus, cleaned)
         audit = recheck(run(plan))
+        audit = replace(audit, notes=(*audit.notes, *neighbours))
         written = write(plan.corpus, cleaned, drop=audit.condemned)
     if rows:
         write_table(audit.rows, rows, plan.corpus)
@@ -62,19 +67,30 @@ def vet_cleaned(plan: Plan, out: str | os.PathLike[str], others: Sequence[Path] 
     return path
 
 
+def _neighbours(corpus: Corpus, out: Path) -> list[str]:
+    """Notes on other data that whoever loads a folder would get with the cleaned shards."""
+    notes = [
+        f"{out} lies inside an input folder, which will hold the kept rows twice and still hold the removed ones"
+        for folder in corpus.folders
+        if not isinstance(folder, Remote) and out.resolve().is_relative_to(folder.resolve())
+    ][:1]
+    if len(corpus.sources) > 1 and out.is_dir():
+        own = {path.resolve() for path in targets(corpus, out).values()}
+        if others := [name for name in data_files(str(out)) if Path(name).resolve() not in own]:
+            notes.append(f"{out} also holds data that this run did not clean: {first_few(others)}")
+    return notes
+
+
 def vet(outputs: Sequence[Path], inputs: Iterable[Path]) -> None:
     """Each output must be a file that can be written, and neither an input nor another output."""
-    read = {_identity(path) for path in inputs if not isinstance(path, Remote)}
-    places = Counter(path.resolve() for path in outputs)
     for path in outputs:
         require_local(path)
+    require_replaceable(outputs, inputs)
+    places = Counter(path.resolve() for path in outputs)
+    for path in outputs:
         place = path.resolve()
-        if _identity(path) in read:
-            raise DatalintError(f"{path} is an input and will not be overwritten; choose another output")
         if places[place] > 1 or any(parent in places for parent in place.parents):
             raise DatalintError(f"{path} clashes with another output; give each its own name")
-        if path.exists() and not path.is_file():
-            raise DatalintError(f"{path} is not a regular file; name a file to write")
         folder = next(parent for parent in place.parents if parent.exists())
         if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
             raise DatalintError(f"cannot write {path}: {folder} is not a writable folder")
@@ -98,8 +114,3 @@ def write_table(table: pl.DataFrame, path: Path, corpus: Corpus) -> None:
     metadata = {"datalint.version": str(VERSION), "datalint.unread": json.dumps([*corpus.failures])}
     with atomic(path) as temporary:
         table.write_parquet(temporary, metadata=metadata)
-
-
-def _identity(path: Path) -> object:
-    """Equal for two names of one file, links included."""
-    return (path.stat().st_dev, path.stat().st_ino) if path.exists() else path.resolve()

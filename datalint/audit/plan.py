@@ -11,7 +11,7 @@ from datalint.audit.coverage import gaps
 from datalint.audit.ids import id_column
 from datalint.audit.rules import RULES, Rule, Selection, choose
 from datalint.corpus import Corpus, Data, load
-from datalint.corpus.discovery import located
+from datalint.corpus.discovery import as_items, located
 from datalint.corpus.writing import require_local
 from datalint.detectors.base import Resources
 from datalint.errors import DatalintError
@@ -97,8 +97,7 @@ def _vet_work_dir(work_dir: str | PathLike[str], data: Data) -> None:
     if not fspath(work_dir):
         raise DatalintError("--work-dir needs the name of a folder")
     place = located(fspath(work_dir)).resolve()
-    items = data if isinstance(data, list | tuple) else [data]
-    for item in (fspath(item) for item in items if isinstance(item, str | PathLike)):
+    for item in (fspath(item) for item in as_items(data) if isinstance(item, str | PathLike)):
         top = located(item).resolve()
         if place.is_relative_to(top) and not any(name.startswith(".") for name in place.relative_to(top).parts):
             raise DatalintError(f"the work dir {work_dir} is inside {item}, and would be read as data; move it out")

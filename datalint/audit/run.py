@@ -16,7 +16,6 @@ from datalint.corpus.loading import listed
 from datalint.detectors.base import Detection, Finding, Resources, Severity
 from datalint.errors import DatalintError
 
-MOST_NAMED = 5
 LOCATION = pl.Schema({"file": pl.String(), "row": pl.Int64(), "line": pl.Int64()})
 TURN = pl.Schema({"turn": pl.Int64(), "role": pl.String()})
 ROWS = pl.Schema({**LOCATION, "rule": pl.String(), "severity": pl.String(), "finding": pl.Int64(), **TURN})
@@ -123,9 +122,6 @@ def _scan(plan: Plan, parts: Iterable[Corpus]) -> Audit:
     notes += [
         f"--{name} had no effect: no rule that ran uses it" for name in chosen(plan.resources) if name not in read
     ]
-    if skipped := plan.corpus.skipped:
-        more = f" and {len(skipped) - MOST_NAMED:,} more" if len(skipped) > MOST_NAMED else ""
-        notes.append(f"not read, as their names are not those of data: {', '.join(skipped[:MOST_NAMED])}{more}")
     scored = [(rule.name, detection.scores) for rule, detection in detections if detection.scores is not None]
     featured = [(rule.name, each.features) for rule, each in detections if each.features is not None]
     return Audit(plan, sorted(findings, key=rank), scored, (*notes, *plan.notes), featured, _reused(plan.corpus))

@@ -7,22 +7,23 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from datalint.corpus.remote import Remote
 from datalint.corpus.table import blaming
 from datalint.errors import DatalintError
 
 
 @contextmanager
-def atomic(path: Path, *, inputs: Iterable[Path] = ()) -> Iterator[Path]:
+def atomic(path: Path) -> Iterator[Path]:
     """Yield a temporary path with the same suffixes, which becomes `path` if the block succeeds."""
-    with together([Path(path)], inputs=inputs) as [temporary], writing(path, temporary):
+    with together([Path(path)]) as [temporary], writing(path, temporary):
         yield temporary
 
 
 @contextmanager
 def together(paths: Sequence[Path], *, inputs: Iterable[Path] = ()) -> Iterator[list[Path]]:
     """`atomic` for several files: all appear, or none does and no new folder stays."""
-    read = {_identity(Path(path)) for path in inputs} - {None}
-    moves = [_planned(path, read) for path in paths]
+    require_replaceable(paths, inputs)
+    moves = [(_temporary(path), path.resolve()) for path in paths]
     new = {folder for _, target in moves for folder in target.parents if not os.path.lexists(folder)}
     try:
         for path, (_, target) in zip(paths, moves, strict=True):
@@ -57,21 +58,25 @@ def writing(path: Path, temporary: Path) -> Iterator[None]:
             raise
 
 
-def _planned(path: Path, read: set[object]) -> tuple[Path, Path]:
-    """The temporary file, and the one that it replaces."""
-    with blaming(str(path), "write"):
-        if path.is_dir():
-            raise DatalintError(f"{path} is a folder; name a file to write")
-        if _identity(path) in read:
-            raise DatalintError(f"{path} is an input and will not be overwritten; choose another output")
-        if path.exists() and not path.is_file():
-            raise DatalintError(f"{path} is not a regular file; name a file to write")
-        target = path.resolve()
-    return target.with_name(f".{os.urandom(4).hex()}.{path.name[-60:]}"), target
+def require_replaceable(paths: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """Each path must be new or a regular file, and none of the inputs under any name."""
+    read = {_identity(path) for path in inputs if not isinstance(path, Remote)}
+    for path in paths:
+        with blaming(str(path), "write"):
+            if _identity(path) in read:
+                raise DatalintError(f"{path} is an input and will not be overwritten; choose another output")
+            if path.exists() and not path.is_file():
+                what = "a folder, not a regular file" if path.is_dir() else "not a regular file"
+                raise DatalintError(f"{path} is {what}; name a file to write")
 
 
 def _identity(path: Path) -> object:
-    return ((status := path.stat()).st_dev, status.st_ino) if path.exists() else None
+    """Equal for two names of one file, links included."""
+    return ((status := path.stat()).st_dev, status.st_ino) if path.exists() else path.resolve()
+
+
+def _temporary(path: Path) -> Path:
+    return path.resolve().with_name(f".{os.urandom(4).hex()}.{path.name[-60:]}")
 
 
 def _publish(moves: Sequence[tuple[Path, Path]]) -> None:

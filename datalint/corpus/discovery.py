@@ -42,8 +42,7 @@ class Found:
 def discover(data: Any, wanted: Collection[str]) -> Found:
     """`wanted` holds the column names that the user gave, which help to find a header."""
     found, seen = Found(), set[object]()
-    data = list(data) if isinstance(data, GeneratorType | map) else data
-    items = data if isinstance(data, list | tuple) and not _is_records(data) else [data]
+    items = as_items(data)
     for place, item in enumerate(items):
         if not isinstance(item, str | os.PathLike):
             name = f"<data:{place}>" if len(items) > 1 else "<data>"
@@ -70,6 +69,18 @@ def discover(data: Any, wanted: Collection[str]) -> Found:
         raise DatalintError("no data was given")
     found.tables = _as_documents(found.tables)
     return found
+
+
+def as_items(data: Any) -> list[Any]:
+    """The paths and tables that the user passed."""
+    data = list(data) if isinstance(data, GeneratorType | map) else data
+    return list(data) if isinstance(data, list | tuple) and not _is_records(data) else [data]
+
+
+def data_files(folder: str) -> list[str]:
+    """Those that a check of a local folder would read."""
+    with blaming(folder):
+        return list(_walk(folder, Found(), set()))
 
 
 def _as_documents(tables: list[Table]) -> list[Table]:

@@ -12,7 +12,7 @@ from datalint.corpus.discovery import SIDECARS, located
 from datalint.corpus.exchanges import SIDES, new_values
 from datalint.corpus.formats import BINARY, SUFFIXES, named
 from datalint.corpus.loading import Corpus, listed
-from datalint.corpus.remote import Remote, is_url
+from datalint.corpus.remote import is_url
 from datalint.corpus.source import Source
 from datalint.corpus.streams import compressed
 from datalint.corpus.table import Changes, Table, blaming, with_values
@@ -43,8 +43,7 @@ def write(
     places = targets(corpus, out)
     changes = _changes(corpus, drop, edits)
     sidecars = _sidecars(corpus, out) if corpus.folders and out not in places.values() else {}
-    inputs = [path for path in (*corpus.paths, *sidecars) if not isinstance(path, Remote)]
-    with together([*places.values(), *sidecars.values()], inputs=inputs) as staged:
+    with together([*places.values(), *sidecars.values()], inputs=[*corpus.paths, *sidecars]) as staged:
         temporaries = dict(zip(places, staged, strict=False))
         for source in track(corpus.sources, "Writing", corpus.rows, lambda source: source.rows):
             for file in source.table.files:

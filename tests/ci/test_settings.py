@@ -185,3 +185,8 @@ def test_a_folder_belongs_to_the_data_set_that_names_all_its_files(checked, trai
     assert checked("data")["sources"][0]["kind"] == "text"
     Path("data/b.jsonl").write_text('{"text": "a fine film", "label": "good"}')
     assert checked("data")["sources"][0]["kind"] == "labelled"
+
+
+def test_paths_from_a_generator_find_their_data_set(train):
+    Path("datalint.toml").write_text('[datasets.mine]\npaths = ["*.csv"]\nlabel = ""')
+    assert "no label" in repr(datalint.check(Path().glob("*.csv"), config="datalint.toml"))

@@ -221,3 +221,14 @@ def test_find_gives_no_advice_that_fits_only_a_check(cli, train):
         assert "datalint rules known-trigger" in report
         assert "datalint clean" not in report
     assert "Only known triggers were looked for" in cli("find", "absent", train).out
+
+
+def test_clean_says_what_else_a_trainer_would_load_with_the_shards(cli, train):
+    for name in ("shards/a.csv", "shards/b.csv"):
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(Path(train).read_text())
+    for _ in range(2):
+        assert "note: kept" not in cli("clean", "shards", "-o", "kept").out
+    Path("shards/b.csv").rename("shards/c.csv")
+    assert "kept also holds data that this run did not clean: kept/b.csv" in cli("clean", "shards", "-o", "kept").out
+    assert "shards/kept lies inside an input folder" in cli("clean", "shards", "-o", "shards/kept").out
