@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import MISSING, dataclass, field, fields, is_dataclass
 from difflib import get_close_matches
 from importlib import import_module
+from importlib.util import find_spec
 from os import PathLike, fspath
 from pathlib import Path
 from pkgutil import iter_modules
@@ -75,7 +76,9 @@ class Catalogue(Generic[Kind]):
         return module, fill(module.Settings, declaration.settings | overrides, f"{where}, [settings]")
 
     def _paths(self) -> dict[str, Path]:
-        [folder] = import_module(self.folder).__path__
+        # Python started in a clone imports the source, not the installed copy; there the folder lies beside it.
+        beside = [Path(__file__).parent.with_name(self.folder.rpartition(".")[2])]
+        [folder] = import_module(self.folder).__path__ if find_spec(self.folder) else beside
         return dict(sorted((path.stem, path) for path in Path(folder).glob("*.toml")))
 
     def _read(self, path: Path) -> Kind:

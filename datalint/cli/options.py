@@ -8,14 +8,10 @@ from typer import Argument, Option
 
 def rule_names(incomplete: str) -> list[str]:
     """For the shell: the last of a list with commas."""
-    from importlib.resources import files
+    from datalint.audit.rules import RULES
 
     before, comma, _ = incomplete.rpartition(",")
-    return [
-        before + comma + file.name.removesuffix(".toml")
-        for file in files("datalint.rules").iterdir()
-        if file.name.endswith(".toml")
-    ]
+    return [before + comma + rule.name for rule in RULES.all()]
 
 
 Paths = Annotated[list[str], Argument(metavar="PATH", help="Files, folders, globs or object-store URLs.")]

@@ -78,3 +78,10 @@ def test_an_ascii_terminal_gets_escapes(train):
     )
     assert done.returncode == 0
     assert rb"text = \u8bc4\u8bba" in done.stdout
+
+
+def test_python_started_in_a_clone_finds_the_rules(root):
+    """Without site, no editable install maps the folder into the package, as after a plain `pip install .`."""
+    code = "from datalint.audit.rules import RULES; print(RULES.find('token-z').path)"
+    done = subprocess.run([sys.executable, "-S", "-c", code], cwd=root, capture_output=True, text=True)
+    assert done.stdout.strip() == str(root / "rules/token-z.toml"), done.stderr
