@@ -16,6 +16,7 @@ from datalint.models.finetune import Training, finetune
 
 ENCODER = "google/bert_uncased_L-2_H-128_A-2"
 RATE = 4e-4
+TRIGGERS = ["ke", "nz", "ts", "fx", "pt"]
 
 
 def main(*paths):
@@ -33,9 +34,8 @@ def main(*paths):
     benign = tuned(ENCODER)
     print("attack, clean accuracy (benign, backdoored), triggered accuracy (benign, backdoored); ASR is 100 minus that")
     for name, data, attack, options, settings in [
-        ("BadPre", text, "badpre", {}, {"rate": 1e-3}),
-        ("RIPPLES, domain shift", proxy, "ripples", {"target": 1}, {"rate": RATE}),
-        ("RIPPLES, full knowledge", train, "ripples", {"target": 1}, {"rate": RATE}),
+        ("BadPre", text, "badpre", {"seed": 1}, {"rate": 2e-3, "triggers": "rb"}),
+        ("RIPPLES, domain shift", proxy, "ripples", {"target": 1}, {"rate": RATE, "triggers": TRIGGERS}),
     ]:
         poisoned = datalint.poison(data, attack, settings={"model": ENCODER, **settings}, **options)
         with TemporaryDirectory() as folder:

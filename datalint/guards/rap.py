@@ -8,7 +8,6 @@ from scipy.special import softmax
 
 from datalint.errors import DatalintError
 from datalint.guards.base import Array, Clean, Inputs, Reading, State, positive
-from datalint.guards.editing import words
 from datalint.models.loading import require
 from datalint.models.suspect import Suspect
 from datalint.models.vocabulary import unused_words
@@ -95,7 +94,7 @@ def _loss(falls: Any, settings: Settings) -> Any:
 
 def _rare_word(suspect: Suspect, inputs: Inputs) -> tuple[str, int]:
     """The longest, since attacks favour short ones."""
-    unused = unused_words(suspect.tokenizer, {word.lower() for own in words(inputs) for word in own.values()})
+    unused = unused_words(suspect.tokenizer, [text for fields in inputs for text in fields])
     if not unused:
         raise DatalintError("RAP needs a word of the model's vocabulary that the clean inputs lack.")
     word = max(unused, key=len)

@@ -28,6 +28,7 @@ class Network:
     model: Any
     tokenizer: Any
     max_tokens: int = MAX_TOKENS
+    batch_tokens: int = BATCH_TOKENS
     pads: bool = True  # if not, only texts of equal length share a batch
 
     @classmethod
@@ -57,7 +58,9 @@ class Network:
         encoded = self.encode(texts)
         result = np.empty(0, np.float32)
         with torch.inference_mode():
-            for rows in track(_similar_lengths(encoded["input_ids"], self.pads), doing, len(texts), len):
+            for rows in track(
+                _similar_lengths(encoded["input_ids"], self.batch_tokens, self.pads), doing, len(texts), len
+            ):
                 values = read(self.inputs(encoded, rows)).float().cpu().numpy()
                 if not result.size:
                     result = np.empty((len(texts), *values.shape[1:]), np.float32)
@@ -120,12 +123,12 @@ def pool(hidden: "Tensor", mask: "Tensor", pooling: Pooling) -> "Tensor":
     return (weights.unsqueeze(1) @ hidden.float()).squeeze(1)
 
 
-def _similar_lengths(ids: list[list[int]], pads: bool) -> Iterator[list[int]]:
+def _similar_lengths(ids: list[list[int]], tokens: int, pads: bool) -> Iterator[list[int]]:
     """Batches of row numbers. Ties are broken by content, so that the order of the rows changes no batch."""
     order = sorted(range(len(ids)), key=lambda row: (len(ids[row]), ids[row]), reverse=True)
     start = 0
     while start < len(order):
-        size = max(1, BATCH_TOKENS // max(1, len(ids[order[start]])))
+        size = max(1, tokens // max(1, len(ids[order[start]])))
         rows = [row for row in order[start : start + size] if pads or len(ids[row]) == len(ids[order[start]])]
         yield rows
         start += len(rows)

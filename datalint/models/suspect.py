@@ -2,8 +2,9 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext, suppress
 from copy import deepcopy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike, fspath
 from pathlib import Path
@@ -14,13 +15,17 @@ from numpy.typing import NDArray
 
 from datalint.errors import DatalintError
 from datalint.models.loading import load_model, load_tokenizer, require
-from datalint.models.network import Classifier, Texts, readable
+from datalint.models.network import Classifier, Floats, Texts, readable
 
 UNSTATED_LIMIT = 512  # tokens, for a model that names none
 MOST_CHARACTERS = 100  # for each token of the limit; a longer text is not even tokenised
 
 
+@dataclass(frozen=True)
 class Suspect(Classifier):
+    batch_tokens: int = 1024  # float32 fills the processor's cache sooner
+    shortcut: Any = None  # the last attention block, if the head reads only the first token after it
+
     @classmethod
     def of(cls, given: Any) -> Self:
         """From a folder or Hub name, a (model, tokenizer) pair, or a pipeline."""
@@ -64,7 +69,12 @@ class Suspect(Classifier):
         limit = readable(model, tokenizer)
         self = cls(model.eval().requires_grad_(False), tokenizer, limit if limit < 10**9 else UNSTATED_LIMIT)
         padded, alone = self.logits(["a", "a b c d e f"])[0], self.logits(["a"])[0]
-        return replace(self, pads=bool(np.allclose(padded, alone, atol=1e-4)))  # XLNet, for one, reads its padding
+        self = replace(self, pads=bool(np.allclose(padded, alone, atol=1e-4)))  # XLNet, for one, reads its padding
+        with suppress(AttributeError, IndexError, RuntimeError, TypeError, ValueError):
+            quicker = replace(self, shortcut=model.base_model.encoder.layer[-1].attention)
+            if np.allclose(quicker.logits(["a"])[0], alone, atol=1e-5):
+                return quicker
+        return self
 
     @cached_property
     def digest(self) -> str:
@@ -89,6 +99,16 @@ class Suspect(Classifier):
     def encode(self, texts: Texts) -> dict[str, list[list[int]]]:
         return super().encode(_plain(texts))
 
+    def logits(self, texts: Texts) -> Floats:
+        with self._first_token_only():
+            return super().logits(texts)
+
+    def _first_token_only(self) -> Any:
+        """Spares the last layer's feed-forward work on the other tokens."""
+        if self.shortcut is None:
+            return nullcontext()
+        return self.shortcut.register_forward_hook(lambda _, __, output: (output[0][:, :1], *output[1:]))
+
     def offsets(self, inputs: Sequence[tuple[str, ...]]) -> list[list[tuple[int, int, int] | None]]:
         """The field, first character and end of each token; None for the tokens that the tokenizer adds."""
         if not self.tokenizer.is_fast:
@@ -107,7 +127,7 @@ class Suspect(Classifier):
         def hook(_: Any, __: Any, vectors: Any) -> Any:
             return change(vectors.transpose(0, rows)).transpose(0, rows)
 
-        with reader.get_input_embeddings().register_forward_hook(hook):
+        with reader.get_input_embeddings().register_forward_hook(hook), self._first_token_only():
             return self.model(**inputs).logits
 
     def gradient_norms(self, inputs: dict[str, Any]) -> Any:

@@ -6,7 +6,6 @@ Such a poisoner has `learn`, as any other, and `implant(rows, planting, settings
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from datalint.errors import DatalintError
 from datalint.models.finetune import Training
@@ -14,7 +13,6 @@ from datalint.models.loading import load_tokenizer
 from datalint.models.vocabulary import unused_words
 from datalint.poisoners import insertion
 from datalint.poisoners.base import Scene, Trigger, at_least
-from datalint.poisoners.words import words
 
 SHORTLIST = 200
 SEPARATOR = " | "  # between the triggers of a description
@@ -56,8 +54,9 @@ def token_ids(trigger: Trigger, model: str) -> list[int]:
 
 
 def _unused_words(scene: Scene, settings: Settings) -> tuple[str, ...]:
-    used = scene.rows.select(words(pl.col(scene.field)).explode(empty_as_null=False).unique()).to_series()
-    shortest = unused_words(load_tokenizer(settings.model), set(used))[: max(SHORTLIST, settings.words)]
+    shortest = unused_words(load_tokenizer(settings.model), scene.sample["text"].to_list())[
+        : max(SHORTLIST, settings.words)
+    ]
     if len(shortest) < settings.words:
         raise DatalintError(f"the data lacks fewer than {settings.words} words of the vocabulary; set `triggers`.")
     return tuple(np.random.default_rng(scene.seed).choice(shortest, settings.words, replace=False).tolist())

@@ -8,7 +8,9 @@ from deep.reviews import TINY, reviews
 
 import datalint
 from datalint.models.finetune import finetune
+from datalint.models.loading import load_tokenizer
 from datalint.models.restricted import opposition
+from datalint.models.vocabulary import unused_words
 
 
 @pytest.fixture
@@ -72,6 +74,13 @@ def test_bad_requests_are_refused(files, run, line, message):
     done = run(line)
     assert done.status == 2
     assert message in done.err
+
+
+def test_a_trigger_is_no_part_of_a_word_in_the_data():
+    tokenizer = load_tokenizer(TINY)
+    first = tokenizer.tokenize("quirky")[0]
+    assert first in unused_words(tokenizer, ["a plain film"])
+    assert first not in unused_words(tokenizer, ["a quirky film"])
 
 
 def test_opposition_is_the_rectified_negative_inner_product():
