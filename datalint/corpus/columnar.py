@@ -123,7 +123,10 @@ class Parquet(Table):
             schema, tables = file.schema_arrow, _tables(file, range(file.num_row_groups), None, SPLIT_BYTES)
             if changes.dropped:
                 schema, tables = _with_stored_index(schema, tables, changes.rows)
-            with pq.ParquetWriter(out, schema, compression=codec, use_deprecated_int96_timestamps=int96) as writer:
+            coded = [leaf.path_in_schema for leaf in leaves if "DICTIONARY" in str(leaf.encodings)]
+            with pq.ParquetWriter(
+                out, schema, compression=codec, use_dictionary=coded, use_deprecated_int96_timestamps=int96
+            ) as writer:
                 for table in beside(_changed(tables, changes)):
                     writer.write_table(table)
 

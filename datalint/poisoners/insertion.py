@@ -58,16 +58,21 @@ def _splice(
     unit = r"\s*\S+" if spaced else rf"\s*(?:[{UNSPACED}]\p{{M}}*|[^\s{UNSPACED}]+)"
     if position == "start":
         return pl.select(pl.concat_str(*insertions, texts, separator=gap).alias("text")).to_series()
-    table = pl.DataFrame({"text": texts}).with_columns(units=pl.col("text").str.extract_all(unit))
+    table = _on_all_cores(pl.DataFrame({"text": texts}), units=pl.col("text").str.extract_all(unit))
     lengths = table["units"].list.len().to_numpy().astype(np.int64)
     places = np.sort(rng.integers(1, np.maximum(lengths, 2), (len(insertions), len(texts))), axis=0)
     text = pl.col("text")
     for insertion, place in zip(
         insertions, places[::-1] if position == "random" else [lengths] * len(places), strict=True
     ):
-        cut = pl.col("units").list.head(pl.lit(pl.Series(place))).list.join("").str.len_chars()
-        table = table.with_columns(text=text.str.head(cut) + gap + pl.lit(insertion) + text.str.slice(cut))
+        cut = pl.col("units").list.head(pl.col("place")).list.join("").str.len_chars()
+        spliced = text.str.head(cut) + gap + pl.col("insertion") + text.str.slice(cut)
+        table = _on_all_cores(table.with_columns(place=place, insertion=insertion), text=spliced)
     return table["text"]
+
+
+def _on_all_cores(table: pl.DataFrame, **columns: pl.Expr) -> pl.DataFrame:
+    return table.lazy().with_columns(**columns).collect(engine="streaming")
 
 
 def _corpus_words(scene: Scene, settings: Settings) -> list[str]:
