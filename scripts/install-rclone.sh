@@ -18,6 +18,5 @@ if command -v micromamba >/dev/null; then
 elif rclone serve s3 --help 2>/dev/null | grep -q auth-key; then
     ln -sf "$(command -v rclone)" "$target"
 else
-    echo "install-rclone.sh: install micromamba, or rclone 1.65 or later" >&2
-    exit 1
+    echo "The object store's tests will be skipped: they need micromamba, or rclone 1.65 or later." >&2
 fi

@@ -84,6 +84,8 @@ def s3(tmp_path_factory):
     root = tmp_path_factory.mktemp("s3")
     with socket.create_server((LOOPBACK, 0)) as free:
         port = free.getsockname()[1]
+    if not (SCRIPTS / "rclone").exists():
+        pytest.skip("scripts/install-rclone.sh found no way to install rclone")
     settings = {
         "AWS_EC2_METADATA_DISABLED": "true",
         "AWS_ACCESS_KEY_ID": "tester",
