@@ -10,9 +10,8 @@ import polars as pl
 
 from datalint.api.guard import Guard, load_inputs
 from datalint.api.poison import destinations
-from datalint.audit.outputs import VERSION, vet
-from datalint.corpus import Corpus, atomic, write
-from datalint.errors import DatalintError
+from datalint.audit.outputs import table_path, vet, write_table
+from datalint.corpus import Corpus, write
 from datalint.poisoners.recipes import files
 from datalint.render.guard import SHOWN_LENGTH, Screening
 
@@ -37,12 +36,9 @@ class Job:
         out: str | None,
         save: Path | None,
     ) -> Self:
-        rows, scores, save = (path and path.expanduser() for path in (rows, scores, save))
-        for path in filter(None, (rows, scores)):
-            if path.suffix.lower() != ".parquet":
-                raise DatalintError(f"{path}: --rows and --scores write Parquet, so the name must end in .parquet")
+        rows, scores, save = table_path(rows), table_path(scores), save and save.expanduser()
         corpus = load_inputs(paths, text) if paths else None
-        kept, outputs = destinations(corpus, out) if corpus and out else (None, [])
+        kept, outputs = destinations(corpus, out) if corpus and out is not None else (None, [])
         read = files(str(Path(fspath(name)).expanduser()) for name in also_read if name)
         vet([*outputs, *filter(None, (rows, scores, save))], [*read, *(corpus.paths if corpus else ())])
         return cls(corpus, rows, scores, kept, save)
@@ -62,17 +58,12 @@ class Job:
                 scored.append(batch.select("file", "row", rule=pl.lit(guard.method), score="score"))
         rejected = pl.concat(parts)
         if self.rows:
-            _write_table(rejected.drop("text").insert_column(4, pl.lit("error").alias("severity")), self.rows)
+            write_table(rejected.drop("text").insert_column(4, pl.lit("error").alias("severity")), self.rows, corpus)
         if self.scores:
-            _write_table(pl.concat(scored), self.scores)
+            write_table(pl.concat(scored), self.scores, corpus)
         if self.out:
             written += _write_kept(corpus, rejected, self.out)
         return Screening(repr(guard), guard.frr, corpus.rows, corpus.sources, rejected, guard.notes, written)
-
-
-def _write_table(table: pl.DataFrame, path: Path) -> None:
-    with atomic(path) as temporary:
-        table.write_parquet(temporary, metadata={"datalint.version": str(VERSION)})
 
 
 def _write_kept(corpus: Corpus, rejected: pl.DataFrame, out: Path) -> list[Path]:

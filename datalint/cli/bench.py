@@ -79,15 +79,15 @@ def bench(
     Plants each attack at each dose, and reports FRR, FAR and, with a victim, ASR and CACC.
     """
     from datalint.api.bench import bench as measure
-    from datalint.audit.outputs import vet
+    from datalint.audit.outputs import require_suffix, vet
     from datalint.corpus import atomic
     from datalint.models.finetune import Training
     from datalint.poisoners.recipes import files
 
-    if out and out.suffix.lower() != ".parquet":
-        raise DatalintError(f"{out}: --out writes Parquet, so the name must end in .parquet")
-    if plot and plot.suffix.lower() not in PICTURES:
-        raise DatalintError(f"{plot}: the name of a plot ends in {', '.join(PICTURES)}")
+    if out:
+        require_suffix(out, "--out writes Parquet", ".parquet")
+    if plot:
+        require_suffix(plot, "--plot draws a picture", *PICTURES)
     if guard and (plot or select or deep):
         raise DatalintError("--guard measures guards alone, without --select, --deep or --plot.")
     changes = assignments(settings)

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from datalint.declarations import fill, unknown
 from datalint.errors import DatalintError
@@ -105,7 +106,8 @@ class Screen:
             kind = "single texts" if self.fields == 1 else "pairs of texts"
             raise DatalintError(f"the guard was calibrated on {kind}, and these inputs are not.")
         lines = [line for start in range(0, len(inputs), CHUNK) for line in self._lines(inputs[start : start + CHUNK])]
-        return pl.DataFrame(lines, VERDICTS, orient="row")
+        columns = [[line[place] for line in lines] for place in range(len(VERDICTS))]  # Arrow is quicker with lists
+        return pl.DataFrame(pa.table(columns, schema=VERDICTS.to_arrow(compat_level=pl.CompatLevel.oldest())))
 
     def _lines(self, inputs: Inputs) -> list[tuple[Any, ...]]:
         faults, module = self._faults(inputs), module_of(self.method)

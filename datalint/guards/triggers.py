@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,7 @@ def read(suspect: object, state: State, settings: Settings, inputs: Inputs) -> R
     match = Matcher([phrase for keys in triggers for phrase in keys])
     rows, holds = match(table.with_row_index(), table.columns)
     marks: list[dict[Span, float]] = [{} for _ in inputs]
-    for row in rows["index"].filter(pl.Series(holds.any(axis=1))):
+    for row in rows["index"].filter(pl.Series(np.asarray(holds.any(axis=1)))):
         marks[row] = dict.fromkeys(_spans(inputs[row], triggers), 1.0)
     return Reading(np.array([float(bool(own)) for own in marks]), marks)
 
@@ -52,6 +53,7 @@ def of_findings(findings: Iterable[Mapping[str, Any]]) -> tuple[list[Keys], list
     return list(dict.fromkeys(triggers)), described
 
 
+@lru_cache(maxsize=10_000)
 def _phrase(text: str) -> Phrase:
     tokens = Tokens.of(pl.DataFrame({"text": [text]}), ["text"])
     return tokens.spell(1, len(tokens.words) - 1)
