@@ -51,7 +51,8 @@ def learn(suspect: Suspect, clean: Clean, settings: Settings) -> tuple[State, Ar
 def read(suspect: Suspect, state: State, settings: Settings, inputs: Inputs) -> Reading:
     pulls, strongest = _pulls(suspect, state, inputs)
     scaled = _scaled(pulls, state)
-    reasons = [REASONS[part].format(word) for part, word in zip(scaled.argmax(axis=1), strongest, strict=True)]
+    parts = np.minimum(scaled, 1).argmax(axis=1)  # of those beyond their tail, the most specific
+    reasons = [REASONS[part].format(word) for part, word in zip(parts, strongest, strict=True)]
     return Reading(scaled.max(axis=1), reasons=reasons)
 
 
