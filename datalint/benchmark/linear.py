@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
 from scipy.special import log_softmax, softmax
+from threadpoolctl import threadpool_limits
 
 from datalint.poisoners.words import words
 
@@ -38,7 +39,8 @@ def fit(texts: pl.DataFrame, labels: NDArray[np.intp], classes: int) -> Callable
         return PENALTY / 2 * (weights**2).sum() - logs[rows, labels].sum(), gradient
 
     start = np.zeros((1 + vocabulary.height) * classes)
-    flat = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": STEPS, "ftol": 1e-6}).x
+    with threadpool_limits(1, "blas"):  # more threads only spin on vectors this short
+        flat = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": STEPS, "ftol": 1e-6}).x
     bias, weights = flat[:classes], flat[classes:].reshape(-1, classes)
     return lambda texts: softmax(matrix(_features(texts), texts.height) @ weights + bias, axis=1)
 

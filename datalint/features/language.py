@@ -31,5 +31,5 @@ def default_encoder(texts: pl.Series) -> str:
 
 
 def _identify(texts: list[str]) -> pl.Series:
-    classify = require("py3langid").classify
+    classify = require("py3langid", "models,syntax").classify
     return pl.Series([classify(text)[0] for text in texts])
