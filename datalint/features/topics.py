@@ -87,11 +87,10 @@ class Topics:
 
 def _distance(one: Floats, rows: float, other: Floats, other_rows: float) -> float:
     """Between two centroids, squared, without the bias from each row's product with itself."""
-    rows, other_rows = max(rows, 2), max(other_rows, 2)
-    squares = (
-        (sums[0] @ sums[0] - sums[1].sum()) / size / (size - 1) for sums, size in ((one, rows), (other, other_rows))
-    )
-    return float(sum(squares) - 2 * one[0] @ other[0] / rows / other_rows)
+    sizes, sums = np.maximum([rows, other_rows], 2), np.stack([one[0], other[0]])
+    products = np.einsum("iw,jw->ij", sums, sums) - np.diag([one[1].sum(), other[1].sum()])  # `@` would wake BLAS
+    means = products / (np.outer(sizes, sizes) - np.diag(sizes))
+    return float(means.trace() - 2 * means[0, 1])
 
 
 def _unit(values: Floats, row: Indices) -> Floats:
