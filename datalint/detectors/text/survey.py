@@ -55,7 +55,9 @@ class Survey:
         for (sign, phrase, _), found in zip(self._leads, self._excerpts, strict=True):
             if sign in signs and len(found) >= least_rows:
                 start, end = self.tokens.starts[[opening, opening + len(found)]]
-                yield Suspect(words := hashes(phrase), self._first(self.tokens.matching(words, np.arange(start, end))))
+                at = self._first(self.tokens.matching(words := hashes(phrase), np.arange(start, end)))
+                if len(at) >= least_rows:  # splitting an excerpt again can move its invisible characters
+                    yield Suspect(words, at)
             opening += len(found)
 
     def whole(self, suspect: Suspect) -> Suspect:
