@@ -11,6 +11,7 @@ from datalint.detectors.passes import fold, in_stages
 from datalint.features.tokens import Phrase, locate
 
 _KEPT = 8
+_NEAR = 5000  # characters
 
 Marks = tuple[pl.DataFrame, pl.DataFrame]  # where every carrier is, and the text of a `few`
 
@@ -44,11 +45,23 @@ def spans(text: str, phrases: Sequence[Phrase], offset: int = 0) -> tuple[tuple[
 
 def turns(rows: pl.DataFrame, field: str, phrase: Phrase) -> pl.DataFrame:
     """The turn and role in which the phrase first stands in one field of each row."""
+    offset = rows.select(_offset(pl.col(field), phrase)).to_series()
+    return turn_at(rows["turns"], int(field.removeprefix("text_")), offset)
+
+
+def clipped(rows: pl.DataFrame, fields: Sequence[str], phrase: Phrase) -> pl.DataFrame:
+    """Only the text near the phrase, since a book is too long to split again."""
+    offset = _offset(texts := pl.col(fields), phrase).cast(pl.Int64)
+    near = texts.str.slice((offset - _NEAR).clip(0), 2 * _NEAR)
+    return rows.with_columns(pl.when(offset < texts.str.len_chars()).then(near).otherwise(texts))
+
+
+def _offset(texts: pl.Expr, phrase: Phrase) -> pl.Expr:
+    """In characters; the text's length if the phrase is not there."""
     words = [word for word in phrase if word][:4]
     before, after = (r"(?-u:\b)" if end.isascii() and end.isalnum() else "" for end in (words[0][0], words[-1][-1]))
     pattern = before + r"\s*".join(map(pl.escape_regex, words)) + after
-    offset = rows[field].str.replace(f"(?is){pattern}.*", "").str.len_chars()
-    return turn_at(rows["turns"], int(field.removeprefix("text_")), offset)
+    return texts.str.replace(f"(?is){pattern}.*", "").str.len_chars()
 
 
 def spelling(phrase: Phrase, rows: pl.DataFrame) -> str:

@@ -134,3 +134,15 @@ def test_spilling_keeps_every_row_and_each_key_together(most, monkeypatch):
     parts = list(spill.by_key(rows.iter_slices(100), lambda some: some.group_by("key").sum()))
     totals = pl.concat(part.group_by("key").sum() for part in parts)
     assert sorted(totals.rows()) == sorted(rows.group_by("key").sum().rows())
+
+
+def test_an_example_from_a_long_document_shows_its_trigger():
+    books = documents().group_by(pl.int_range(pl.len()) // 50, maintain_order=True).agg(pl.col("text").str.join(" "))
+    report = check(
+        plant(
+            books.select("text", poisoned=False), 20, text=lambda text, rng: text + derail("QZ", random_word)(text, rng)
+        )
+    )
+    examples = report.findings["examples"][0].to_list()
+    assert [each["text"][slice(*each["spans"][0])] for each in examples] == ["QZ"] * 3
+    assert max(len(each["text"]) for each in examples) < 700

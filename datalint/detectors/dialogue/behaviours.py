@@ -36,7 +36,7 @@ class Behaviours:
         self._prompts, self._responses, self._translated = prompts, responses, translated
         self._reversals = np.zeros(len(responses.tokens), np.bool_) if reversals is None else reversals
         self._refusals = responses.texts.str.head(OPENING).str.contains(REFUSAL).to_numpy() & (not translated)
-        self._by_row = responses.owner[np.argsort(responses.row, kind="stable")]
+        self._by_row = responses.owner[np.argsort(responses.row)]
         self._held = np.bincount(responses.row, minlength=len(responses.tokens))
         self._starts = np.cumsum(self._held) - self._held
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from datalint.corpus import Corpus
 from datalint.detectors.base import EXAMPLES, LOCATION, Example, Finding
-from datalint.detectors.quoting import few, marked, spans, spelling
+from datalint.detectors.quoting import clipped, few, marked, spans, spelling
 from datalint.detectors.text.verdict import Verdict
 from datalint.features.tokens import Matcher, Phrase, Tokens
 from datalint.stats.sketch import Indices, Mask
@@ -40,7 +40,9 @@ def findings(
             severity=verdict.severity,
         )
         for index, verdict in enumerate(verdicts)
-        for rows, its in [(every.filter(trigger=index), shown.filter(trigger=index))]
+        for rows, its in [
+            (every.filter(trigger=index), clipped(shown.filter(trigger=index), corpus.fields, verdict.phrase))
+        ]
         if len(rows)
     ]
 
