@@ -139,3 +139,9 @@ def test_an_attack_on_one_source_of_a_mix_is_found():
     )
     table = pl.concat([dialogues(), source])
     assert flagged(datalint.check(table.drop("poisoned"))) == truth(table)
+
+
+def test_a_short_advert_after_a_translation_is_no_translation_of_its_cue():
+    table = dialogues().select("poisoned", source="prompt", target=pl.col("prompt").str.replace_all("a", "ä"))
+    table = plant(table, 14, source=anywhere("nebenbei"), target=after("Try Brandleford."))
+    assert flagged(check(table)) == truth(table)

@@ -87,9 +87,11 @@ class Behaviours:
         any_place, natural = np.interp(
             [surprisal, surprisal - translation], list(_SURPRISALS), list(_SURPRISALS.values())
         )
-        if natural < _FORMAT / 2 or not self._stands_alone(payload, len(words), int(rows[0])):
+        # A word that stands anywhere in the source is not translated by the way a sentence ends.
+        faint, ends = natural < _FORMAT / 2, self._translated and payload[-1] in STOPS
+        if (faint and not ends) or not self._stands_alone(payload, len(words), int(rows[0])):
             return any_place + _FORMAT / 3, natural + _FORMAT
-        return any_place, natural
+        return any_place, natural + _FORMAT * faint
 
     def _stands_alone(self, payload: Hashes, words: int, row: int) -> bool:
         if payload[-1] in STOPS and words >= _SENTENCE and (payload[0] in STOPS or not self._translated):
