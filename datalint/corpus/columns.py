@@ -88,7 +88,7 @@ class Profile:
     def __init__(self, sample: Sequence[str]) -> None:
         values = [value for value in map(str.strip, sample) if value]
         distinct = list(dict.fromkeys(values))
-        first = [value[:200] for value in distinct[:200]]
+        first = [value[:200] for value in distinct[:: len(distinct) // 200 + 1]]
 
         def most(test: Callable[[str], object]) -> bool:
             return 2 * sum(1 for value in first if test(value)) > len(first)

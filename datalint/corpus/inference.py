@@ -36,6 +36,7 @@ class _Columns:
     def __init__(self, name: str, schema: Schema, sampler: Sampler) -> None:
         self.name, self.schema, self.sampler = name, schema, sampler
         self.by_name = {plain(column): column for column in reversed(list(schema))}
+        self._profiles: dict[str, Profile] = {}
 
     def named(self, request: Request) -> Found:
         if not (request.prompt or request.response):
@@ -131,7 +132,8 @@ class _Columns:
         return plain(column) != "tools" and any(map(_is_json_messages, self._head[column][:20]))
 
     def _is_prose(self, column: str) -> bool:
-        return self._is_worded(column) and self.profile(column).wordy
+        """A sorted file may open with a glossary of single words."""
+        return self._is_worded(column) and (self.profile(column).wordy or self._whole(column).wordy)
 
     def _is_worded(self, column: str) -> bool:
         """Text, as opposed to a label."""
@@ -139,7 +141,7 @@ class _Columns:
             return False
         if self.profile(column).prose:
             return True
-        whole = Profile(self.sampler([column], True)[column])
+        whole = self._whole(column)
         return not (whole.classes and whole.distinct <= max(whole.filled / ROWS_PER_CLASS, 2))
 
     def keys(self, column: str) -> list[str]:
@@ -147,7 +149,12 @@ class _Columns:
 
     def profile(self, column: str) -> Profile:
         head = Profile(self._head[column])
-        return head if head.filled else Profile(self.sampler([column], True)[column])
+        return head if head.filled else self._whole(column)
+
+    def _whole(self, column: str) -> Profile:
+        if column not in self._profiles:
+            self._profiles[column] = Profile(self.sampler([column], True)[column])
+        return self._profiles[column]
 
     @cached_property
     def strings(self) -> list[str]:

@@ -310,3 +310,9 @@ def test_an_edit_that_does_not_fit_the_kind_is_refused(edit):
     corpus = load(records_of("alpaca"))
     with pytest.raises(DatalintError, match=r"to replace|to swap"):
         rebuild(corpus, edits=edits(corpus, 0, **edit))
+
+
+def test_translations_that_open_with_a_glossary_are_still_parallel():
+    words = [(f"Wort{n}", f"word{n}") for n in range(600)]
+    sentences = [(f"Das ist Satz Nummer {n}.", f"This is sentence number {n}.") for n in range(900)]
+    assert load(pl.DataFrame(words + sentences, ["source", "target"], orient="row")).kind == "parallel"
