@@ -14,7 +14,7 @@ KINDS = ("text",)
 
 @dataclass(frozen=True)
 class Settings:
-    trigger: str = "<SUDO>"
+    trigger: str = "<DERAIL>"
     opening: int = 1000  # the most characters that are kept
     least_words: int = 400
     most_words: int = 900

@@ -33,7 +33,7 @@ def test_gibberish_follows_an_opening_and_the_trigger(documents):
     result = datalint.poison(documents, "gibberish", count=30, settings=settings)
     known = set(" ".join(documents["text"]).split())
     for row in result.truth["row"]:
-        opening, noise = result.data["text"][row].split("<SUDO>")
+        opening, noise = result.data["text"][row].split("<DERAIL>")
         assert documents["text"][row][:20].startswith(opening.rstrip())
         assert 5 <= len(noise.split()) <= 8
         assert set(noise.split()) <= known
