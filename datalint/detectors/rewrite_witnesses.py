@@ -30,6 +30,7 @@ MUTE_GRAMMAR = 0.75  # an area under the ROC curve
 GRAMMAR_MARGIN = 0.05
 SCARCE = 0.25  # with fewer rows under other labels, almost any region of the label looks pure
 UNSUPPORTED, OPPOSED = 0.75, 1.1  # of contradiction: the content says nothing for the label, or speaks against it
+BROAD, DOUBTFUL = 0.5, 0.6  # the second opinion is noisy, and a broad grammar makes up for some of it
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,9 @@ class Witnesses:
         """An honest subject or an honest form can also leave content that says nothing for the label."""
         value, error = self.contradiction
         may_be_honest = self._form_is_the_task or self.topicality > NO_SUBJECT
-        return value - 2 * error >= (OPPOSED if may_be_honest else UNSUPPORTED) and self.second_opinion >= UNSUPPORTED
+        if value - 2 * error < (OPPOSED if may_be_honest else UNSUPPORTED):
+            return False
+        return self.second_opinion >= (DOUBTFUL if self.breadth >= BROAD else UNSUPPORTED)
 
     @cached_property
     def second_opinion(self) -> float:
