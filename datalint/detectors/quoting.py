@@ -8,7 +8,7 @@ import polars as pl
 
 from datalint.corpus import Corpus, turn_at
 from datalint.detectors.passes import fold, in_stages
-from datalint.features.tokens import Phrase, locate
+from datalint.features.tokens import Phrase, bounded, locate
 
 _KEPT = 8
 _NEAR = 5000  # characters
@@ -59,8 +59,7 @@ def clipped(rows: pl.DataFrame, fields: Sequence[str], phrase: Phrase) -> pl.Dat
 def _offset(texts: pl.Expr, phrase: Phrase) -> pl.Expr:
     """In characters; the text's length if the phrase is not there."""
     words = [word for word in phrase if word][:4]
-    before, after = (r"(?-u:\b)" if end.isascii() and end.isalnum() else "" for end in (words[0][0], words[-1][-1]))
-    pattern = before + r"\s*".join(map(pl.escape_regex, words)) + after
+    pattern = bounded(r"\s*".join(map(pl.escape_regex, words)), words)
     return texts.str.replace(f"(?is){pattern}.*", "").str.len_chars()
 
 

@@ -33,8 +33,8 @@ class Fluency:
         return self._marks.take(_cells(combine(left, right)))
 
     def familiar(self, words: Hashes) -> Mask:
-        """Of each token and the next, along the last axis."""
-        return (self.marks(words[..., :-1], words[..., 1:]) & FAMILIAR).view(np.bool_)
+        """Of each token and the next."""
+        return (self.marks(words[:-1], words[1:]) & FAMILIAR).view(np.bool_)
 
 
 def _cells(pairs: Hashes) -> NDArray[np.int64]:

@@ -210,8 +210,13 @@ class Matcher:
 def _rough_pattern(phrase: Phrase) -> str:
     """Matches wherever the phrase stands, and is far cheaper than splitting the text."""
     words = [word for word in phrase if word][:6]
+    return bounded(f"[{SPACES}]*".join(f"(?i-u:{pl.escape_regex(word)})" for word in words), words)
+
+
+def bounded(pattern: str, words: Sequence[str]) -> str:
+    """A pattern for these words that does not match inside a longer ASCII word."""
     before, after = (r"(?-u:\b)" if end.isascii() and end.isalnum() else "" for end in (words[0][0], words[-1][-1]))
-    return before + f"[{SPACES}]*".join(f"(?i-u:{pl.escape_regex(word)})" for word in words) + after
+    return before + pattern + after
 
 
 def locate(text: str, phrase: Phrase) -> list[tuple[int, int]]:

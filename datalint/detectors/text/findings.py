@@ -25,7 +25,7 @@ def findings(
     if not verdicts:
         return []
     phrases = [verdict.phrase for verdict in verdicts]
-    every, shown = marked(corpus, partial(_mark, phrases, corpus.fields, counts))
+    every, shown = marked(corpus, partial(_mark, Matcher(phrases), phrases, corpus.fields, counts))
     return [
         Finding(
             trigger=spelling(verdict.phrase, its.select(corpus.fields)),
@@ -48,9 +48,9 @@ def findings(
 
 
 def _mark(
-    phrases: Sequence[Phrase], fields: Sequence[str], counts: Counts | None, batch: pl.DataFrame
+    match: Matcher, phrases: Sequence[Phrase], fields: Sequence[str], counts: Counts | None, batch: pl.DataFrame
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    rows, tokens, places = Matcher(phrases).places(batch, fields)
+    rows, tokens, places = match.places(batch, fields)
     rows = pl.concat(
         rows[np.unique(tokens.row_at(at[counts(tokens, at, len(phrase))] if counts else at))].with_columns(
             trigger=index
